@@ -1,0 +1,1 @@
+"""The gateway daemon, with its store, administration, integrations and web page."""

@@ -1,0 +1,1 @@
+"""The link to sniffers: the broker, wire formats, provisioning, the simulator and replay."""

@@ -1,0 +1,35 @@
+"""Maps the source folders under `wideep.` and builds the two extensions."""
+
+import sys
+from pathlib import Path
+
+from Cython.Build import cythonize
+from pybind11.setup_helpers import ParallelCompile, Pybind11Extension
+from setuptools import Extension, find_packages, setup
+
+FOLDERS = {"wideep": "wideep"} | {
+    f"wideep.{folder}": folder for folder in ("core", "edge", "firmware_bridge", "trainer")
+}
+NATIVE = Path("core/native")
+# Contraction is off so that float results do not depend on the instruction set.
+FLAGS = [] if sys.platform == "win32" else ["-O3", "-ffp-contract=off", "-fno-math-errno"]
+
+ParallelCompile().install()
+setup(
+    package_dir=FOLDERS,
+    packages=[
+        *FOLDERS,
+        *(f"{package}.{inner}" for package, folder in FOLDERS.items() for inner in find_packages(folder)),
+    ],
+    package_data={"": ["py.typed", "*.pyi", "*.toml", "*.html", "static/*"]},
+    ext_modules=[
+        Pybind11Extension(
+            "wideep.core._native",
+            sorted(map(str, NATIVE.glob("*.cpp"))),
+            depends=sorted(map(str, NATIVE.glob("*.h"))),
+            cxx_std=17,
+            extra_compile_args=FLAGS,
+        ),
+        *cythonize([Extension("wideep.core.assembler", ["core/assembler.py"])], build_dir="build"),
+    ],
+)

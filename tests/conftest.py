@@ -1,0 +1,20 @@
+"""Loads every module of tests/fixtures as a plugin, and keeps property tests seeded and quick."""
+
+import os
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+pytest_plugins = [f"tests.fixtures.{path.stem}" for path in Path(__file__).parent.glob("fixtures/*.py")]
+
+settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=50, database=None)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session")
+def data():
+    """The folder of public surveys."""
+    if not os.environ.get("WIDEEP_DATA"):
+        pytest.skip("WIDEEP_DATA does not name the folder of public surveys")
+    return Path(os.environ["WIDEEP_DATA"]).resolve()

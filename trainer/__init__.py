@@ -1,0 +1,1 @@
+"""Turns a survey into a model. The only package that imports TensorFlow."""

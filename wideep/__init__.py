@@ -1,0 +1,1 @@
+"""Indoor positions from signal strength."""

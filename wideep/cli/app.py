@@ -1,0 +1,40 @@
+"""Gathers the commands into `wideep`, and turns a refusal into one line of text."""
+
+import importlib
+import pkgutil
+import sys
+
+import typer
+
+from wideep.cli import commands
+from wideep.core.errors import WideepError
+
+EXTRA_OF_MODULE = {
+    **dict.fromkeys(["tensorflow", "keras", "scipy", "sklearn", "matplotlib"], "train"),
+    **dict.fromkeys(["onnx", "onnxruntime"], "onnx"),
+    **dict.fromkeys(["esptool", "esp_idf_nvs_partition_gen"], "flash"),
+    "amqtt": "demo",
+}
+
+app = typer.Typer(
+    help="Locate phones and tags indoors, from signal strength.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+)
+for module in pkgutil.iter_modules(commands.__path__):
+    app.add_typer(importlib.import_module(f"{commands.__name__}.{module.name}").app)
+
+
+def main() -> None:
+    try:
+        app()
+    except WideepError as error:
+        sys.exit(f"wideep: {error}")
+    except OSError as error:
+        sys.exit(f"wideep: {error.filename}: {error.strerror}" if error.filename else f"wideep: {error}")
+    except ModuleNotFoundError as error:
+        extra = EXTRA_OF_MODULE.get((error.name or "").partition(".")[0])
+        if extra is None:
+            raise
+        sys.exit(f"wideep: this needs the '{extra}' extra. In wideep's folder, run: pip install '.[{extra}]'")
