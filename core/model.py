@@ -1,10 +1,11 @@
 """A trained model: the bank of autoencoders, and all that is needed to turn a scan into a fix with it."""
 
 from dataclasses import dataclass, field
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 import msgspec
 import numpy as np
+from numpy.typing import NDArray
 
 from wideep.core.arrays import Floats, Int8s, Ints
 from wideep.core.places import Places
@@ -101,3 +102,23 @@ class Model:
     kind: Kind | None = None
     window: Window = field(default_factory=Window)
     provenance: Provenance = field(default_factory=Provenance)
+
+    def arrays(self) -> dict[str, NDArray[Any]]:
+        """Every numeric array, by its name in the model file."""
+        return {
+            "low_dbm": self.scale.low_dbm,
+            "high_dbm": self.scale.high_dbm,
+            "support": self.bank.support,
+            "expected": self.bank.expected,
+            "inside_weight": self.bank.inside_weight,
+            "offset": self.bank.offset,
+            "xy": self.cells.xy,
+            "prior": self.prior,
+            "self_test.rss_dbm": self.self_test.rss_dbm,
+            "self_test.distance": self.self_test.distance,
+            **{
+                f"layer{index}.{part}": array
+                for index, layer in enumerate(self.bank.layers)
+                for part, array in vars(layer).items()
+            },
+        }
