@@ -1,17 +1,30 @@
 """Scans: each one device's signal strength per source, over one short window."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from typing import Annotated, Literal
 
 import msgspec
+import numpy as np
+from numpy.typing import ArrayLike
 
 from wideep.core.arrays import Bools, Doubles, Floats, Indices, Labels
+from wideep.core.errors import WideepError
+from wideep.core.names import source_key
 from wideep.core.places import Places
+from wideep.core.stretches import starts_stretch
+
+Kind = Literal["wifi", "ble", "apscan"]
 
 
 class Window(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     """How readings become scans. A model stores it, so that training and serving build the same scans."""
 
-    length_s: float = 1.0
+    length_s: Annotated[float, msgspec.Meta(ge=0.01, le=3600)] = 1.0
+
+    def __post_init__(self) -> None:
+        if not 0.01 <= self.length_s <= 3600:
+            raise WideepError(f"a window of {self.length_s} s cannot be: give 0.01 to 3600")
 
 
 @dataclass(frozen=True)
@@ -24,6 +37,37 @@ class Scans:
     places: Places
     device: Labels  # "" where not known
     time_s: Doubles  # NaN where not known
+    kind: Kind | None = None
+
+    @classmethod
+    def of(
+        cls,
+        rss_dbm: ArrayLike,
+        sources: Sequence[str] | None = None,
+        *,
+        xy: ArrayLike = np.nan,
+        floor: ArrayLike = "",
+        building: ArrayLike = "",
+        zone: ArrayLike = "",
+        device: ArrayLike = "",
+        time_s: ArrayLike = np.nan,
+        offline: ArrayLike = False,
+        kind: Kind | None = None,
+    ) -> "Scans":
+        """Scans from plain arrays. A single value holds for all of them."""
+        rss = np.asarray(rss_dbm, np.float32)
+        names = tuple(f"s{j}" for j in range(rss.shape[1])) if sources is None else tuple(sources)
+        count = len(rss)
+        masked = np.broadcast_to(np.asarray(offline, np.bool_), rss.shape).copy()
+        return cls(
+            names,
+            np.where(masked, np.float32(np.nan), rss),
+            masked,
+            Places.of(np.broadcast_to(xy, (count, 2)), floor, building, zone),
+            np.broadcast_to(np.asarray(device, np.str_), count),
+            np.broadcast_to(np.asarray(time_s, np.float64), count),
+            kind,
+        )
 
     def __len__(self) -> int:
         return len(self.rss_dbm)
@@ -37,3 +81,32 @@ class Scans:
             device=self.device[rows],
             time_s=self.time_s[rows],
         )
+
+    def columns_of(self, sources: Sequence[str]) -> Indices:
+        """The column that holds each of these sources, under any spelling; -1 where none does."""
+        column = {source_key(name): j for j, name in enumerate(self.sources)}
+        return np.array([column.get(source_key(name), -1) for name in sources], np.intp)
+
+    def aligned(self, sources: Sequence[str]) -> "Scans":
+        """The same scans with exactly these sources as columns. One that they lack is unheard."""
+        if tuple(sources) == self.sources:
+            return self
+        columns = self.columns_of(sources)
+        absent = columns < 0
+        if absent.all():
+            raise WideepError(
+                f"the scans share no source with the model: they have {', '.join(self.sources[:3])}, "
+                f"and it has {', '.join(sources[:3])}"
+            )
+        rss_dbm, offline = self.rss_dbm.take(columns, axis=1), self.offline.take(columns, axis=1)
+        rss_dbm[:, absent], offline[:, absent] = np.nan, False
+        return replace(self, sources=tuple(sources), rss_dbm=rss_dbm, offline=offline)
+
+    def stretches(self) -> Indices:
+        """For each scan, the number of its stretch: one device's scans with no gap or step back in time."""
+        order = np.argsort(self.device, kind="stable")
+        device = self.device[order]
+        tracks = np.split(self.time_s[order], np.flatnonzero(device[1:] != device[:-1]) + 1)
+        number = np.empty(len(self), np.intp)
+        number[order] = np.cumsum(np.concatenate([starts_stretch(time_s) for time_s in tracks])) - 1
+        return number

@@ -1,0 +1,13 @@
+"""When two spellings name the same source."""
+
+import re
+import unicodedata
+
+_MAC = re.compile(r"[0-9a-f]{2}(?:[-:._ ]?[0-9a-f]{2}){5}")
+_MAC_SEPARATORS = str.maketrans("", "", "-:._ ")
+
+
+def source_key(name: str) -> str:
+    """The same for every spelling: no letter case, no outer spaces, and a MAC address as 12 hex digits."""
+    key = unicodedata.normalize("NFC", name.strip().casefold())
+    return key.translate(_MAC_SEPARATORS) if _MAC.fullmatch(key) else key
