@@ -2,7 +2,7 @@
 
 An identity is a string of one of four forms:
 
-    aa:bb:cc:dd:ee:ff                 a MAC address
+    c21100ab34f0                      a MAC address
     ibeacon:<uuid>-<major>-<minor>    an iBeacon
     irk:<32 hex digits>               a phone's key; a secret, so print only `shown(identity)`
     anything else                     a label: an ESPresense id or alias, or a tag's id
@@ -21,7 +21,7 @@ KEY, BEACON, FIXED = "irk:", "ibeacon:", "fixed:"
 
 _UUID = r"[0-9a-f]{8}(?:-?[0-9a-f]{4}){3}-?[0-9a-f]{12}"
 _BEACON = re.compile(rf"(?:ibeacon:)?({_UUID})[-_:, ](\d{{1,5}})[-_:, ](\d{{1,5}})", re.ASCII)
-_ADDRESS = re.compile(r"[0-9a-f]{2}(?::[0-9a-f]{2}){5}")
+_ADDRESS = re.compile(r"[0-9a-f]{12}")
 # ESPresense puts a brand before the address of the devices that it recognises: `tile:c21100ab34f0`.
 _BRANDED_ADDRESS = re.compile(r"(?!name:|node:|md:|sd:|ad:)[a-z]+:([0-9a-f]{12})")
 # Its ids for a whole class of devices, such as every iPhone of one model, and for its own boards.
@@ -120,7 +120,7 @@ def default_name(text: str) -> str:
     if holds_key(identity):
         return shown(identity)
     if is_address(identity):
-        return identity.replace(":", "")
+        return identity
     return re.sub(r"[^\w.-]+", "-", identity if is_beacon(identity) else text)[:64]
 
 

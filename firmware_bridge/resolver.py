@@ -89,6 +89,6 @@ class Resolver:
         identity = canonical(heard)
         name = self._names.get(identity) or self._name_of_alias.get(identity)
         if name is None and self._keys and is_resolvable(identity):
-            address = bytes.fromhex(identity.replace(":", ""))
+            address = bytes.fromhex(identity)
             return next((self._names[text] for text, key in self._keys.items() if key.made(address)), None)
         return name
