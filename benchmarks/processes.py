@@ -1,0 +1,147 @@
+"""A real Mosquitto on a free loopback port, and a real `wideep serve` on it, for benchmarks and tests."""
+
+import getpass
+import os
+import shutil
+import signal
+import socket
+import subprocess
+import sys
+import time
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import TypeVar
+
+from wideep.firmware_bridge.broker import Broker, Connection
+
+Found = TypeVar("Found")
+
+
+def wait_for(condition: Callable[[], Found | None], timeout_s: float = 60, every_s: float = 0.05) -> Found:
+    """The first true value of `condition()`."""
+    deadline = time.monotonic() + timeout_s
+    while not (found := condition()):
+        if time.monotonic() > deadline:
+            raise TimeoutError(f"nothing came of waiting {timeout_s} s")
+        time.sleep(every_s)
+    return found
+
+
+def free_port() -> int:
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        return int(probe.getsockname()[1])
+
+
+class Process:
+    """A child that logs to a file, and that a `with` ends."""
+
+    def __init__(
+        self, command: Sequence[str | Path], folder: Path, env: dict[str, str] | None = None
+    ) -> None:
+        folder.mkdir(parents=True, exist_ok=True)
+        self.folder = folder
+        self._command = [str(word) for word in command]
+        self._env = {key: value for key, value in os.environ.items() if key != "WIDEEP_CONFIG"} | (env or {})
+        self._child: subprocess.Popen[bytes] | None = None
+
+    def __exit__(self, *_: object) -> None:
+        self.kill()
+
+    @property
+    def pid(self) -> int:
+        assert self._child is not None
+        return self._child.pid
+
+    @property
+    def running(self) -> bool:
+        return self._child is not None and self._child.poll() is None
+
+    def launch(self) -> None:
+        with (self.folder / "log").open("w") as log:
+            self._child = subprocess.Popen(
+                self._command, cwd=self.folder, env=self._env, stdout=log, stderr=subprocess.STDOUT
+            )
+
+    def log(self) -> str:
+        """What it has written since its last start."""
+        return (self.folder / "log").read_text()
+
+    def wait_for_log(self, text: str) -> None:
+        wait_for(lambda: text in self.log() or not self.running, every_s=0.01)
+        if text not in self.log():
+            raise RuntimeError(f"it ended without saying {text!r}:\n{self.log()}")
+
+    def stop(self, how: int = signal.SIGTERM) -> int:
+        """Returns its exit code."""
+        if self._child is None:
+            return 0
+        self._child.send_signal(how)
+        return self._child.wait(60)
+
+    def kill(self) -> None:
+        self.stop(signal.SIGKILL)
+
+
+class Mosquitto(Process):
+    """`settings` follow the listener. With `tls`, it has a certificate from an authority of its own."""
+
+    def __init__(self, folder: Path, settings: str = "allow_anonymous true", tls: bool = False) -> None:
+        program = shutil.which("mosquitto", path=f"{os.environ['PATH']}{os.pathsep}/usr/sbin")
+        if program is None:
+            raise FileNotFoundError("Mosquitto is not installed")
+        super().__init__([program, "-c", "mosquitto.conf"], folder)
+        self.port = free_port()
+        self.url = f"{'mqtts' if tls else 'mqtt'}://127.0.0.1:{self.port}"
+        self.ca_file = folder / "ca.crt" if tls else None
+        self.broker = Broker(self.url, ca_file=self.ca_file)
+        lines = [f"user {getpass.getuser()}", "set_tcp_nodelay true", f"listener {self.port} 127.0.0.1"]
+        if tls:
+            self._certify("ca", "test-ca")
+            self._certify(
+                *("server", "localhost", "-CA", "ca.crt", "-CAkey", "ca.key"),
+                *("-addext", "basicConstraints=CA:FALSE", "-addext", "subjectAltName=IP:127.0.0.1"),
+            )
+            lines += ["cafile ca.crt", "certfile server.crt", "keyfile server.key"]
+        (folder / "mosquitto.conf").write_text("\n".join([*lines, settings, ""]))
+
+    def __enter__(self) -> "Mosquitto":
+        self.start()
+        return self
+
+    def start(self) -> None:
+        self.launch()
+        self.wait_for_log(" running")
+
+    def connect(self) -> Connection:
+        return Connection(self.broker)
+
+    def _certify(self, file: str, name: str, *more: str) -> None:
+        request = f"openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN={name}"
+        command = [*request.split(), "-keyout", f"{file}.key", "-out", f"{file}.crt", *more]
+        subprocess.run(command, cwd=self.folder, check=True, capture_output=True)
+
+
+class Daemon(Process):
+    """`wideep serve ARGUMENTS`, with `config` as its wideep.toml. Later arguments win over the defaults."""
+
+    def __init__(
+        self,
+        folder: Path,
+        url: str,
+        *arguments: str | Path,
+        config: str = "",
+        env: dict[str, str] | None = None,
+    ) -> None:
+        self.state = folder / "state"
+        serve = [sys.executable, "-m", "wideep", "serve", "--broker", url]
+        super().__init__([*serve, "--state", self.state, *arguments], folder, env)
+        (folder / "wideep.toml").write_text(config)
+
+    def __enter__(self) -> "Daemon":
+        self.start()
+        return self
+
+    def start(self) -> None:
+        """Returns once the broker has its subscriptions."""
+        self.launch()
+        self.wait_for_log("online at")

@@ -1,0 +1,135 @@
+"""The settings of a site: one TOML file, shared by the gateway and the commands that administer it."""
+
+import os
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+import msgspec
+from msgspec import Meta, field
+
+from wideep.core.errors import WideepError
+from wideep.edge.strict_toml import read_toml
+from wideep.firmware_bridge.broker import Broker
+from wideep.firmware_bridge.reports import Kind
+from wideep.firmware_bridge.secrets import read_secret
+from wideep.firmware_bridge.topics import check_name
+
+SEARCHED = (Path("wideep.toml"), Path("/etc/wideep/wideep.toml"))
+TOKEN_VARIABLE = "WIDEEP_HTTP_TOKEN"
+
+Seconds = Annotated[float, Meta(gt=0, le=1e7)]
+_NOT_GIVEN = Path()
+
+
+class Section(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+    pass
+
+
+class Admin(Section, frozen=True):
+    keys: tuple[str, ...] = ()  # on the gateway: the administrators' public keys
+    key_file: Path | None = None  # on the workstation
+
+
+class Http(Section, frozen=True):
+    listen: str | None = None
+    token_file: Path | None = None
+
+    def __post_init__(self) -> None:
+        port = (self.listen or "0").rpartition(":")[2]
+        if not (port.isascii() and port.isdecimal() and len(port) <= 5 and int(port) < 65536):
+            raise WideepError(f"cannot listen on {self.listen!r}: give HOST:PORT, such as 127.0.0.1:8471")
+
+    def token(self) -> str | None:
+        return read_secret(TOKEN_VARIABLE, self.token_file)
+
+
+class History(Section, frozen=True):
+    keep_days: Annotated[float, Meta(ge=0, le=36500)] = 0
+
+
+class Positions(Section, frozen=True):
+    track: bool = True
+    min_move_m: Annotated[float, Meta(ge=0, le=1e4)] = 0
+    heartbeat_s: Seconds = 60
+    stale_s: Seconds | None = None
+    away_s: Seconds | None = None
+
+
+class Device(Section, frozen=True):
+    """What is left out is learned."""
+
+    offset_db: Annotated[float, Meta(ge=-40, le=40)] | None = None
+    stale_s: Seconds | None = None
+    away_s: Seconds | None = None
+    window_s: Annotated[float, Meta(ge=0.1, le=600)] | None = None
+    period_s: Annotated[float, Meta(ge=0.01, le=3600)] | None = None
+
+
+class HomeAssistant(Section, frozen=True):
+    enabled: bool = True
+    prefix: str = "homeassistant"
+
+    def __post_init__(self) -> None:
+        _check_prefix(self.prefix)
+
+
+class Adapters(Section, frozen=True):
+    espresense: bool = True
+    openmqttgateway: str | None = None
+
+    def __post_init__(self) -> None:
+        if self.openmqttgateway is not None:
+            _check_prefix(self.openmqttgateway.rstrip("/"))
+
+
+class Config(Section, frozen=True):
+    site: str = "home"
+    state: Path = _NOT_GIVEN
+    kind: Kind | None = None
+    model: Path | None = None
+    all_devices: bool = False
+    backend: Literal["native", "onnxruntime"] = "native"
+    provider: str | None = None
+    log_level: Literal["debug", "info", "warning", "error"] = "info"
+    broker: Broker = field(default_factory=Broker)
+    admin: Admin = field(default_factory=Admin)
+    http: Http = field(default_factory=Http)
+    history: History = field(default_factory=History)
+    positions: Positions = field(default_factory=Positions)
+    devices: dict[str, Device] = {}
+    home_assistant: HomeAssistant = field(default_factory=HomeAssistant)
+    adapters: Adapters = field(default_factory=Adapters)
+
+    def __post_init__(self) -> None:
+        if check_name(self.site, "site") in (".", "..") or "\\" in self.site:
+            raise WideepError(f"{self.site!r} cannot name a site, because it cannot name a folder")
+
+
+def _check_prefix(prefix: str) -> None:
+    for level in prefix.split("/"):
+        check_name(level, "level of a topic")
+
+
+def find_config(path: Path | None = None) -> Path | None:
+    if path := path or (Path(named) if (named := os.environ.get("WIDEEP_CONFIG")) else None):
+        return path
+    return next((file for file in SEARCHED if os.path.isfile(file)), None)  # noqa: PTH113 (never raises)
+
+
+def load_config(
+    path: Path | None = None, *, broker: str | None = None, http: str | None = None, **options: Any
+) -> Config:
+    """The file's settings, under those of the command line that are not None."""
+    path = find_config(path)
+    config = read_toml(path, Config) if path else Config()
+    given = {key: value for key, value in options.items() if value is not None}
+    if broker is not None:
+        given["broker"] = Broker(**msgspec.structs.asdict(config.broker) | {"url": broker})
+    if http is not None:
+        given["http"] = Http(http, config.http.token_file)
+    if config.admin.key_file is None:
+        given["admin"] = Admin(config.admin.keys, (path or SEARCHED[0]).with_name("admin.key"))
+    if config.state is _NOT_GIVEN and "state" not in given:
+        states = Path(os.environ.get("XDG_STATE_HOME") or "~/.local/state").expanduser()
+        given["state"] = states / "wideep" / given.get("site", config.site)
+    return Config(**msgspec.structs.asdict(config) | given)

@@ -1,0 +1,79 @@
+"""QoS 0 messages on their way to the broker, framed here so that thousands go out in one write.
+
+paho spends a system call and a lock on each message, and queues without limit for a broker that is not
+reading. Positions are most of the gateway's traffic, and a PUBLISH at QoS 0 is only a header (MQTT 3.1.1,
+section 3.3), so they take this way round.
+"""
+
+from collections.abc import Iterable
+from functools import lru_cache
+
+MAX_BACKLOG_BYTES = 4 << 20
+_PUBLISH, _RETAIN = 0x30, 0x01
+
+
+def wire_topic(topic: str) -> bytes:
+    """A topic as it stands in a packet."""
+    encoded = topic.encode()
+    return len(encoded).to_bytes(2, "big") + encoded
+
+
+@lru_cache(maxsize=1024)
+def _header(first_byte: int, length: int) -> bytes:
+    header = [first_byte]
+    while length > 0x7F:
+        header.append(length & 0x7F | 0x80)
+        length >>= 7
+    return bytes([*header, length])
+
+
+def _frame(first_byte: int, topics: Iterable[bytes], payloads: Iterable[bytes]) -> bytes:
+    bodies = map(bytes.__add__, topics, payloads)
+    return b"".join([_header(first_byte, len(body)) + body for body in bodies])
+
+
+class Outbox:
+    """A stream of messages that may be lost, and a table of retained topics that never is."""
+
+    def __init__(self) -> None:
+        self.sending = memoryview(b"")  # must go out whole before anything else is written
+        self._waiting = bytearray()
+        self._retained: dict[str, bytes] = {}
+        self._changed: dict[str, bytes] = {}
+        self._in_flight: dict[str, bytes] = {}  # the changes that `sending` holds
+
+    @property
+    def full(self) -> bool:
+        return len(self._waiting) > MAX_BACKLOG_BYTES
+
+    def add(self, topics: Iterable[bytes], payloads: Iterable[bytes]) -> None:
+        self._waiting += _frame(_PUBLISH, topics, payloads)
+
+    def retain(self, topic: str, payload: bytes) -> None:
+        if self._retained.get(topic) == payload:
+            return
+        self._changed[topic] = payload
+        if payload:
+            self._retained[topic] = payload
+        else:
+            self._retained.pop(topic, None)
+
+    def resend_retained(self) -> None:
+        self._changed = self._retained | self._changed
+
+    def take(self) -> bool:
+        """Moves all that waits into `sending`, and tells whether there was any."""
+        self._in_flight, self._changed = self._changed, {}
+        if self._in_flight:
+            changes = self._in_flight
+            self._waiting += _frame(_PUBLISH | _RETAIN, map(wire_topic, changes), changes.values())
+        self.sending, self._waiting = memoryview(self._waiting), bytearray()
+        return bool(self.sending)
+
+    def sent(self, count: int) -> None:
+        self.sending = self.sending[count:]
+
+    def discard(self) -> None:
+        """The connection is gone. Positions would be stale by the next one; removals must still be made."""
+        self.sending, self._waiting = memoryview(b""), bytearray()
+        self._changed, self._in_flight = self._in_flight | self._changed, {}

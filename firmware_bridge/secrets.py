@@ -1,0 +1,20 @@
+"""Secrets come from the environment or from a file of their own, never from the config."""
+
+import os
+from pathlib import Path
+
+from wideep.core.errors import WideepError
+
+
+def read_secret(variable: str, file: Path | None) -> str | None:
+    if os.environ.get(variable):
+        return os.environ[variable]
+    if file is None:
+        return None
+    try:
+        secret = file.read_text("utf-8-sig").strip("\r\n")
+    except UnicodeDecodeError:
+        raise WideepError(f"{file} is not UTF-8 text: save it again as UTF-8") from None
+    if not secret.strip():
+        raise WideepError(f"{file} is empty: put the secret on its first line")
+    return secret
