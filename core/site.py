@@ -1,0 +1,156 @@
+"""The site file: zone polygons, floor plans and sniffer positions, laid over a model without training."""
+
+from dataclasses import replace
+from pathlib import Path
+from typing import Annotated
+
+import msgspec
+import numpy as np
+
+from wideep.core.arrays import Bools, Doubles, Labels
+from wideep.core.atomic import write_atomically
+from wideep.core.errors import WideepError
+from wideep.core.model import Model
+from wideep.core.places import Places
+
+VERSION = 1
+MAX_BYTES = 4 << 20
+RESERVED_ZONES = ("unknown", "away")  # the zone topic gives these words another meaning
+
+Number = Annotated[float, msgspec.Meta(ge=-1e9, le=1e9)]
+Point = tuple[Number, Number]
+Label = Annotated[str, msgspec.Meta(max_length=200)]
+
+
+class Zone(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+    """A named area. Several polygons may share a name."""
+
+    name: Label
+    polygon: Annotated[tuple[Point, ...], msgspec.Meta(min_length=3, max_length=1000)]
+    floor: Label = ""
+    building: Label = ""
+
+    def __post_init__(self) -> None:
+        if not self.name.strip() or self.name.casefold() in RESERVED_ZONES:
+            raise WideepError(f"a zone cannot be named {self.name!r}: give it the room's name")
+        if np.linalg.matrix_rank(np.subtract(self.polygon, self.polygon[0])) < 2:
+            raise WideepError(f"the corners of zone {self.name!r} lie on one line: draw an area")
+
+    @property
+    def area(self) -> float:
+        x, y = np.subtract(self.polygon, self.polygon[0]).T
+        return float(abs(x @ np.roll(y, 1) - y @ np.roll(x, 1))) / 2
+
+    def shares_storey(self, places: Places) -> Bools:
+        """A floor or building that either side leaves out matches any."""
+        return _matches(places.floor, self.floor) & _matches(places.building, self.building)
+
+    def holds(self, places: Places) -> Bools:
+        """Which places lie inside the polygon, or on its edge."""
+        near = (places.xy >= np.min(self.polygon, 0)) & (places.xy <= np.max(self.polygon, 0))
+        found: Bools = near.all(axis=1) & self.shares_storey(places)
+        found[found] = _encloses(np.array(self.polygon), places.xy[found])
+        return found
+
+
+class Plan(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+    """Where a storey's picture lies."""
+
+    image: Label  # a file's name
+    # As SVG's matrix(a b c d e f): x = a * column + c * row + e, and y = b * column + d * row + f.
+    # None until the picture has been scaled or aligned.
+    to_metres: tuple[Number, Number, Number, Number, Number, Number] | None = None
+    floor: Label = ""
+    building: Label = ""
+
+    def __post_init__(self) -> None:
+        if self.to_metres and np.linalg.det(np.reshape(self.to_metres[:4], (2, 2))) == 0:
+            raise WideepError(f"`to_metres` of plan {self.image!r} flattens the picture: align it again")
+
+
+class Sniffer(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+    """Where a sniffer hangs. It is drawn on the map; locating does not need it."""
+
+    name: Label
+    x: Number
+    y: Number
+    floor: Label = ""
+    building: Label = ""
+
+
+class Site(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+    version: int = VERSION
+    zones: Annotated[tuple[Zone, ...], msgspec.Meta(max_length=5000)] = ()
+    plans: Annotated[tuple[Plan, ...], msgspec.Meta(max_length=1000)] = ()
+    sniffers: Annotated[tuple[Sniffer, ...], msgspec.Meta(max_length=10_000)] = ()
+
+    def label(self, places: Places) -> Places:
+        """The places with the zones that the polygons give them.
+
+        The smallest polygon around a place wins. Outside all of them a place keeps its label, unless a
+        polygon on its storey has taken that name.
+        """
+        zone = places.zone.astype(object)
+        drawn = sorted(self.zones, key=lambda one: -one.area)
+        for one in drawn:
+            zone[(places.zone == one.name) & one.shares_storey(places) & np.isfinite(places.xy[:, 0])] = ""
+        for one in drawn:
+            zone[one.holds(places)] = one.name
+        return replace(places, zone=zone.astype(np.str_))
+
+    def lay_over(self, model: Model) -> Model:
+        """The model with this site's zones on its cells."""
+        return replace(model, cells=self.label(model.cells))
+
+    def empty_zones(self, model: Model) -> list[str]:
+        """The zones that hold no cell of the model, so that no fix can name them."""
+        return sorted({one.name for one in self.zones} - set(self.label(model.cells).zone.tolist()))
+
+
+class _Header(msgspec.Struct):
+    version: int = VERSION
+
+
+def loads(text: bytes, name: str = "the site") -> Site:
+    if len(text) > MAX_BYTES:
+        raise WideepError(f"{name} is over the limit of {MAX_BYTES >> 20} MiB for a site file")
+    try:
+        document = text.decode("utf-8-sig")
+        version = msgspec.json.decode(document, type=_Header).version
+        if version == VERSION:
+            return msgspec.json.decode(document, type=Site)
+    except (msgspec.DecodeError, UnicodeDecodeError, RecursionError) as error:
+        raise WideepError(f"{name} is not a valid site file (JSON in UTF-8): {error}") from None
+    raise WideepError(f"{name} is a site file of version {version}, and this wideep reads {VERSION}: upgrade")
+
+
+def dumps(site: Site) -> bytes:
+    return msgspec.json.format(msgspec.json.encode(site), indent=2) + b"\n"
+
+
+def load(path: str | Path) -> Site:
+    try:
+        with Path(path).open("rb") as file:
+            return loads(file.read(MAX_BYTES + 1), str(path))
+    except OSError as error:
+        raise WideepError(f"cannot read the site file {path}: {error.strerror}") from None
+
+
+def save(site: Site, path: str | Path) -> None:
+    write_atomically(Path(path), dumps(site))
+
+
+def _matches(labels: Labels, wanted: str) -> Bools:
+    found: Bools = (labels == wanted) | (labels == "") | (not wanted)
+    return found
+
+
+def _encloses(corners: Doubles, xy: Doubles) -> Bools:
+    """The even-odd rule, over all points and edges at once."""
+    start = corners - xy[:, None]
+    end = np.roll(start, -1, axis=1)
+    side = start[..., 0] * end[..., 1] - start[..., 1] * end[..., 0]
+    crosses = ((start[..., 1] > 0) != (end[..., 1] > 0)) & ((side > 0) == (end[..., 1] > 0))
+    on_edge = (side == 0) & ((start * end).sum(axis=2) <= 0)
+    inside: Bools = (crosses.sum(axis=1) % 2 == 1) | on_edge.any(axis=1)
+    return inside
