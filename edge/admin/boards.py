@@ -1,0 +1,94 @@
+"""Replaces, moves and disables sniffers. A *board* is the hardware; a *source* is its place in the model."""
+
+import logging
+
+from msgspec.structs import replace
+
+from wideep.core.errors import WideepError
+from wideep.core.names import source_key
+from wideep.edge.admin.messages import EnableSniffer, Named, Points, ReplaceSniffer
+from wideep.edge.admin.models import ModelShelf
+from wideep.edge.gateway import Gateway
+from wideep.edge.state.records import Board
+from wideep.edge.state.store import Store
+from wideep.firmware_bridge.topics import check_name
+
+log = logging.getLogger(__name__)
+
+
+class Boards:
+    def __init__(self, gateway: Gateway, store: Store, models: ModelShelf) -> None:
+        self._gateway, self._store, self._models = gateway, store, models
+
+    def resume(self) -> None:
+        boards = dict(self._store.boards)
+        places = {board_id: board.source for board_id, board in boards.items() if board.enabled}
+        self._gateway.call(self._gateway.sniffers.arrange, places, boards.keys() - places.keys())
+
+    def replace(self, request: ReplaceSniffer) -> Named:
+        """The new board feeds the old one's source, so that the survey and the model still hold."""
+        store, source = self._store, self._source(request.old)
+        new = self._spelling(check_name(request.new, "sniffer")) or request.new
+        old = self._board(source)
+        if source_key(new) == source_key(old):
+            raise WideepError(f"{new!r} is the board at {source!r} already")
+        left = store.boards.get(new, Board(new)).source
+        with store.transaction():
+            if left != source and self._board(left) == new:  # what it heard elsewhere no longer holds
+                self._outdate(left)
+            store.boards[old], store.boards[new] = Board(source, enabled=False, retired=True), Board(source)
+        self._apply(source)
+        log.info("%s has taken the place of %s", new, old)
+        return Named(source)
+
+    def moved(self, request: Named) -> Points:
+        """Returns the points at which the sniffer now counts as offline."""
+        source = self._source(request.name)
+        self._outdate(source)
+        self._apply(source)
+        log.info("%s was moved", source)
+        return Points(list(self._store.points))
+
+    def enable(self, request: EnableSniffer) -> Named:
+        source = self._source(request.name)
+        self._store.boards[self._board(source)] = Board(source, request.enabled)
+        self.resume()
+        log.info("%s is %s", source, "enabled" if request.enabled else "disabled")
+        return Named(source)
+
+    def _outdate(self, source: str) -> None:
+        store = self._store
+        with store.transaction():
+            store.moves[source] = store.last_point
+            for key, stored in store.models.items():
+                store.models[key] = replace(stored, moved=sorted({*stored.moved, source}))
+
+    def _apply(self, source: str) -> None:
+        gateway, live = self._gateway, self._models.live
+        self.resume()
+        gateway.call(gateway.sniffers.mask, set(live.moved if live else []))
+        gateway.call(lambda: gateway.tracker and gateway.tracker.clear_drift(source))
+
+    def _board(self, source: str) -> str:
+        """The id of the board that stands at this source."""
+        boards = self._store.boards.items()
+        return next((one for one, board in boards if board.source == source and not board.retired), source)
+
+    def _spelling(self, name: str) -> str | None:
+        """The name as it is already known, of a board or of a source."""
+        gateway, store, model = self._gateway, self._store, self._models.model
+        known = [
+            *store.boards,
+            *(board.source for board in store.boards.values()),
+            *(source for point in store.points.values() for source in point.online),
+            *gateway.call(lambda: [one.name for one in gateway.sniffers]),
+            *(model.sources if model else []),
+        ]
+        return next((one for one in dict.fromkeys(known) if source_key(one) == source_key(name)), None)
+
+    def _source(self, name: str) -> str:
+        if (known := self._spelling(name)) is None:
+            raise WideepError(f"no sniffer is named {name!r}; `wideep sniffer list` shows them")
+        if any(board.source == known for board in self._store.boards.values()):
+            return known
+        return self._store.boards.get(known, Board(known)).source

@@ -1,0 +1,149 @@
+"""The workstation's side of administration: runs operations on a gateway, through the broker."""
+
+import secrets
+import time
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack
+from itertools import islice
+
+import msgspec
+from cryptography.hazmat.primitives.asymmetric.x25519 import X25519PrivateKey
+
+from wideep.core.errors import WideepError
+from wideep.edge.admin import envelope, keys
+from wideep.edge.admin.envelope import HELLO, Refusal, RequestHeader, ResponseHeader, Seal
+from wideep.edge.admin.messages import Answer, Asked, Operation
+from wideep.edge.config import Config
+from wideep.firmware_bridge.broker import Connection
+from wideep.firmware_bridge.topics import ONLINE, Topics
+
+# MQTT 3.1.1 does not tell a broker's packet limit, so greetings of these sizes find it out.
+PACKET_BYTES = (60_000, 15_000, 3_900, 990)
+PARTS_IN_FLIGHT = 8  # few, so that readings never wait long behind a push
+GREETING_S, RECEIPT_S, ANSWER_S = 8.0, 30.0, 180.0
+
+
+class Client:
+    """Use it in a `with`."""
+
+    def __init__(self, config: Config) -> None:
+        self._config = config
+        self._key = keys.read_key(config.admin.key_file)
+        self._topics = Topics(config.site)
+        self._online: dict[str, bool] = {}  # by the site's name
+        self._exit = ExitStack()
+
+    def __enter__(self) -> "Client":
+        for first in range(len(PACKET_BYTES)):
+            with ExitStack() as attempt:
+                self._connection = attempt.enter_context(Connection(self._config.broker))
+                self._connection.subscribe("wideep/+/gateway/status")
+                self._connection.subscribe(self._topics.response("#"))
+                try:
+                    self._packet_bytes = self._find_packet_limit(PACKET_BYTES[first:])
+                except Refusal:
+                    raise
+                except WideepError as error:  # a broker hangs up on a packet over its limit
+                    lost = error
+                    attempt.__exit__(type(error), error, None)
+                    continue
+                self._exit = attempt.pop_all()
+                return self
+        raise lost
+
+    def __exit__(self, *failure: object) -> None:
+        self._exit.__exit__(*failure)  # type: ignore[arg-type]
+
+    def __call__(
+        self,
+        operation: Operation[Asked, Answer],
+        request: Asked,
+        /,
+        on_sent: Callable[[int, int], None] = lambda done, total: None,
+    ) -> Answer:
+        answer = self.exchange(operation.name, msgspec.msgpack.encode(request), on_sent)
+        try:
+            return msgspec.msgpack.decode(answer, type=operation.answer)
+        except msgspec.DecodeError as error:
+            raise WideepError(f"cannot read the gateway's answer ({error}); is it another version?") from None
+
+    def exchange(self, name: str, body: bytes, on_sent: Callable[[int, int], None]) -> bytes:
+        """Sends a body of MessagePack to an operation, and returns the answer's."""
+        request_id, seal, messages = self.prepare(name, body)
+        topic = self._topics.request(name)
+        for message in islice(messages, PARTS_IN_FLIGHT):
+            self._connection.publish(topic, message, qos=1)
+        answer, wait_s = bytearray(), ANSWER_S
+        while True:
+            header, part = self._receive([request_id], wait_s)
+            if header.received is not None:
+                on_sent(header.received, len(body))
+                message = next(messages, b"")
+                wait_s = RECEIPT_S if message else ANSWER_S
+                if message:
+                    self._connection.publish(topic, message, qos=1)
+            elif header.offset > len(answer):
+                raise WideepError("the broker lost a part of the answer; try again")
+            elif header.offset == len(answer):
+                answer += seal.open(part, header.offset, answer=True)
+                if len(answer) >= header.size:
+                    break
+        if header.failed:
+            raise Refusal("refused", answer.decode())
+        return bytes(answer)
+
+    def prepare(self, name: str, body: bytes) -> tuple[str, Seal, Iterator[bytes]]:
+        """A request's id, its cipher and its signed messages, over a new nonce."""
+        greeting, _ = self._receive([self._say_hello(0)], GREETING_S)
+        topic, request_id, own = self._topics.request(name), secrets.token_hex(12), X25519PrivateKey.generate()
+        seal = Seal(own, greeting.key, request_id)
+        part_bytes = self._packet_bytes - envelope.OVERHEAD_BYTES - len(topic.encode())
+        public = own.public_key().public_bytes_raw()
+
+        def signed(offset: int, part: bytes) -> bytes:
+            header = RequestHeader(1, request_id, greeting.nonce, public, len(body), offset, len(part), part_bytes)
+            return envelope.sign(self._key, topic, header, part)
+
+        return request_id, seal, (signed(*one) for one in seal.parts(body, part_bytes, answer=False))
+
+    def _find_packet_limit(self, sizes: tuple[int, ...]) -> int:
+        """The largest goes first, so the first to be answered is the largest that passes."""
+        greetings = {self._say_hello(size): size for size in sizes}
+        return greetings[self._receive(list(greetings), GREETING_S)[0].id]
+
+    def _say_hello(self, packet_bytes: int) -> str:
+        request_id, topic = secrets.token_hex(12), self._topics.request(HELLO)
+        hello = msgspec.json.encode({"v": 1, "id": request_id}) + b"\n"
+        self._connection.publish(topic, hello.ljust(packet_bytes - len(topic.encode()) - 8))
+        return request_id
+
+    def _receive(self, ids: list[str], timeout_s: float) -> tuple[ResponseHeader, bytes]:
+        site, deadline_s = self._config.site, time.monotonic() + timeout_s
+        while message := self._connection.receive(deadline_s - time.monotonic()):
+            if message.topic.endswith("/gateway/status"):
+                name = message.topic.split("/")[1]
+                self._online[name] = message.payload == ONLINE
+                if name == site and not self._online[site]:
+                    break
+            elif (response := envelope.response(message.payload)) and response[0].id in ids:
+                header = response[0]
+                if header.reason is None:
+                    return response
+                if header.reason != "repeated":  # the network sent a copy; the first one's answer counts
+                    raise Refusal(header.reason, f"the gateway refused: {header.error}")
+        raise Refusal("refused", self._why_silent(timeout_s))
+
+    def _why_silent(self, waited_s: float) -> str:
+        site, broker = self._config.site, self._config.broker
+        if site not in self._online:
+            others = ", ".join(sorted(self._online)) or "none"
+            return (
+                f"no gateway has served the site {site!r} on {broker} (sites there: {others}); "
+                "start `wideep serve`, or check --site"
+            )
+        if not self._online[site]:
+            return f"the gateway of {site!r} is offline; start `wideep serve`, or read its log"
+        return (
+            f"the gateway of {site!r} did not answer in {waited_s:.0f} s; "
+            f"may this account write {self._topics.request('#')}?"
+        )

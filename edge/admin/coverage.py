@@ -1,0 +1,70 @@
+"""How much of each storey the survey covers, and where to record next."""
+
+import numpy as np
+
+from wideep.core.arrays import Bools, Doubles
+from wideep.core.places import Places
+from wideep.core.site import Site
+from wideep.edge.admin.messages import Coverage
+from wideep.edge.state.records import Place, Point
+
+REACH_M = 2.0  # a spot counts as covered this near to a point
+GRID_SIDE = 60
+
+
+def coverage(points: list[Point], site: Site) -> tuple[list[Coverage], Place | None]:
+    """Each storey's covered share, and the uncovered spot that is nearest to the last point."""
+    located = [point for point in points if point.place.x is not None]
+    # The storey of the last point comes first, and then those not yet visited.
+    storeys = [(one.floor, one.building) for one in (*(p.place for p in reversed(located)), *site.zones)]
+    shares, suggestion = [], None
+    for floor, building in dict.fromkeys(storeys):
+        here = [one for one in located if (one.place.floor, one.place.building) == (floor, building)]
+        visited = np.concatenate([np.empty((0, 2)), *map(_trodden, here)])
+        spots = _area(visited, site, floor, building)
+        if not len(spots):
+            continue
+        gaps = spots[~_near(spots, visited)]
+        shares.append(Coverage(floor, building, 1 - len(gaps) / len(spots)))
+        if suggestion is None and len(gaps):
+            # A step past the edge of what is covered wastes less of the new point's reach.
+            clear = gaps[~_near(gaps, visited, 1.5 * REACH_M)]
+            choice = clear if len(clear) else gaps
+            start = visited[-1] if len(visited) else choice[0]
+            x, y = choice[np.hypot(*(choice - start).T).argmin()].round(1).tolist()
+            suggestion = Place(x, y, floor, building)
+    return shares, suggestion
+
+
+def _trodden(point: Point) -> Doubles:
+    if not point.path:
+        return np.array([[point.place.x, point.place.y]], np.float64)
+    time_s, x, y = np.array([(corner.time_s, corner.x, corner.y) for corner in point.path]).T
+    steps_s = np.linspace(time_s[0], time_s[-1], int(time_s[-1] - time_s[0]) + 2)
+    return np.column_stack([np.interp(steps_s, time_s, x), np.interp(steps_s, time_s, y)])
+
+
+def _area(visited: Doubles, site: Site, floor: str, building: str) -> Doubles:
+    """Spots on a grid: in the storey's zones or, if none is drawn, among its points and sniffers."""
+    zones = [one for one in site.zones if (one.floor, one.building) == (floor, building)]
+    hung = [(one.x, one.y) for one in site.sniffers if (one.floor, one.building) == (floor, building)]
+    outline = np.array([xy for one in zones for xy in one.polygon] or [*visited.tolist(), *hung])
+    low, high = outline.min(axis=0), outline.max(axis=0)
+    step = max(REACH_M / 4, (high - low).max() / GRID_SIDE)
+    axes = (np.arange(start + step / 2, stop, step) for start, stop in zip(low, high, strict=True))
+    spots = np.stack(np.meshgrid(*axes), axis=-1).reshape(-1, 2)
+    if zones:
+        places = Places.of(spots, floor, building)
+        return spots[np.logical_or.reduce([one.holds(places) for one in zones])]
+    # With a known place in each quadrant around it, a spot is not in the notch of an L-shaped building.
+    quadrants = np.zeros(len(spots), np.int64)
+    for x, y in outline:
+        quadrants |= 1 << (2 * (spots[:, 0] < x) + (spots[:, 1] < y))
+    return spots[quadrants == 0b1111]
+
+
+def _near(spots: Doubles, visited: Doubles, reach_m: float = REACH_M) -> Bools:
+    near = np.zeros(len(spots), np.bool_)
+    for x, y in np.unique(visited.round(1), axis=0):
+        near |= (spots[:, 0] - x) ** 2 + (spots[:, 1] - y) ** 2 <= reach_m**2
+    return near

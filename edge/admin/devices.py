@@ -1,0 +1,87 @@
+"""Enrols and forgets devices."""
+
+import logging
+
+from wideep.core.errors import WideepError
+from wideep.edge.admin.historian import Historian
+from wideep.edge.admin.messages import AddDevices, DeviceEntry, Named, Request
+from wideep.edge.admin.nearby import Nearby
+from wideep.edge.gateway import Gateway
+from wideep.edge.state.records import Device
+from wideep.edge.state.store import Store
+from wideep.firmware_bridge.identities import holds_key, parse_identity, shown
+from wideep.firmware_bridge.topics import check_name
+
+MAX_DEVICES, MAX_IDENTITIES = 10_000, 16
+log = logging.getLogger(__name__)
+
+
+class Devices:
+    def __init__(self, gateway: Gateway, store: Store, nearby: Nearby, historian: Historian) -> None:
+        self._gateway, self._store, self._nearby, self._historian = gateway, store, nearby, historian
+
+    def resume(self) -> None:
+        self._enrol(dict(self._store.devices))
+
+    def overview(self, _: Request) -> list[DeviceEntry]:
+        return [_entry(name, device) for name, device in self._store.devices.items()]
+
+    def add(self, request: AddDevices) -> list[DeviceEntry]:
+        """Enrols all of them, or none. A device that is enrolled already gains the identities."""
+        known = dict(self._store.devices)
+        owners = {identity: name for name, device in known.items() for identity in device.identities}
+        spellings = {name.casefold(): name for name in known}
+        changed: dict[str, Device] = {}
+        for asked in request.devices:
+            name = _check_device_name(asked.name)
+            name = spellings.setdefault(name.casefold(), name)
+            identities = self._parse(name, asked.identities)
+            for identity in identities:
+                if (owner := owners.setdefault(identity, name)) != name:
+                    raise WideepError(f"{shown(identity)} cannot be {name!r}: it belongs to the device {owner!r}")
+            before = known[name].identities if name in known else []
+            known[name] = changed[name] = Device(list(dict.fromkeys([*before, *identities])))
+            if len(known[name].identities) > MAX_IDENTITIES:
+                raise WideepError(f"{name!r} would have over {MAX_IDENTITIES} identities, which is the limit")
+        if len(known) > MAX_DEVICES:
+            raise WideepError(f"the site would have {len(known)} devices, and the limit is {MAX_DEVICES}")
+        with self._store.transaction():
+            self._store.devices.update(changed)
+        self._enrol(changed)
+        log.info("enrolled %s", next(iter(changed)) if len(changed) == 1 else f"{len(changed)} devices")
+        return [_entry(name, device) for name, device in changed.items()]
+
+    def forget(self, request: Named) -> Named:
+        name, gateway = request.name, self._gateway
+        if name not in self._store.devices and not gateway.call(lambda: name in gateway.devices):
+            raise WideepError(f"no device is named {shown(name)!r}; `wideep device list` shows them")
+        # The enrolment goes last: if the gateway dies midway, the request can be made again.
+        gateway.call(gateway.forget, name)
+        self._historian.forget(name)
+        del self._store.devices[name]
+        log.info("forgot %s", name)
+        return request
+
+    def _parse(self, name: str, texts: list[str]) -> list[str]:
+        try:
+            return [
+                identity
+                for text in texts
+                for identity in self._nearby.redeem(text) or [parse_identity(text, self._gateway.kind)]
+            ]
+        except WideepError as error:
+            raise WideepError(f"device {name!r}: {error}") from None
+
+    def _enrol(self, devices: dict[str, Device]) -> None:
+        for name, device in devices.items():
+            self._gateway.call(self._gateway.enrol, name, device.identities)
+
+
+def _check_device_name(name: str) -> str:
+    if holds_key(name):
+        raise WideepError("a device's name is published, so it cannot be a key; give the name first, then the key")
+    return check_name(name.strip(), "device")
+
+
+def _entry(name: str, device: Device) -> DeviceEntry:
+    return DeviceEntry(name, [shown(identity) for identity in device.identities])

@@ -1,0 +1,47 @@
+"""The administrator's key pair. The workstation keeps the private half; a gateway lists the public one."""
+
+from base64 import b64decode, b64encode
+from pathlib import Path
+
+from cryptography.exceptions import UnsupportedAlgorithm
+from cryptography.hazmat.primitives import serialization
+from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey, Ed25519PublicKey
+
+from wideep.core.atomic import write_atomically
+from wideep.core.errors import WideepError
+
+
+def make_key(path: Path) -> Ed25519PrivateKey:
+    key = Ed25519PrivateKey.generate()
+    pem = key.private_bytes(
+        serialization.Encoding.PEM, serialization.PrivateFormat.PKCS8, serialization.NoEncryption()
+    )
+    write_atomically(path, pem, 0o600)
+    return key
+
+
+def read_key(path: Path) -> Ed25519PrivateKey:
+    try:
+        key = serialization.load_pem_private_key(path.read_bytes(), None)
+    except FileNotFoundError:
+        raise WideepError(
+            f"there is no administrator's key at {path}; `wideep init` makes one, with a config that names it"
+        ) from None
+    except (ValueError, TypeError, UnsupportedAlgorithm):
+        key = None
+    if not isinstance(key, Ed25519PrivateKey):
+        raise WideepError(f"{path} is not an Ed25519 private key in unencrypted PEM; `wideep init` makes one")
+    return key
+
+
+def public_text(key: Ed25519PrivateKey) -> str:
+    return b64encode(key.public_key().public_bytes_raw()).decode()
+
+
+def parse_public(text: str) -> Ed25519PublicKey:
+    try:
+        return Ed25519PublicKey.from_public_bytes(b64decode(text.strip(), validate=True))
+    except ValueError:
+        raise WideepError(
+            "each of `keys` under [admin] must be a public key as `wideep init` prints it: 44 characters of base64"
+        ) from None

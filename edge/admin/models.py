@@ -1,0 +1,142 @@
+"""The live model and those before it, and the site file that is laid over them.
+
+A model's file is on the disk, checked, before the database names it, and is deleted only once the database
+no longer does. So a kill at any moment leaves a working model.
+"""
+
+import logging
+from datetime import datetime, timezone
+from pathlib import Path
+from typing import Literal
+
+from wideep.core import model_file, site
+from wideep.core.errors import WideepError
+from wideep.core.localizer import Localizer
+from wideep.core.model import Model
+from wideep.edge.admin.messages import Models, Push, Request
+from wideep.edge.gateway import Gateway
+from wideep.edge.state.records import StoredModel
+from wideep.edge.state.store import Store
+
+KEPT = 5
+log = logging.getLogger(__name__)
+
+
+class ModelShelf:
+    def __init__(self, gateway: Gateway, store: Store) -> None:
+        self._gateway, self._store = gateway, store
+        self.model: Model | None = None  # as it was trained, without the site's zones
+        self._live = 0  # its key in the store; any later one could not be read
+
+    @property
+    def live(self) -> StoredModel | None:
+        return self._store.models.get(self._live)
+
+    def resume(self, option: Path | None) -> None:
+        """Serves the newest stored model that can be read, unless `--model` may take its place."""
+        for key, stored in reversed(list(self._store.models.items())):
+            try:
+                model = self._read(stored)
+            except (OSError, WideepError) as error:
+                log.error("%s; passing over model %s", error, stored.id)
+            else:
+                self._serve(key, model, self._prepare(model))
+                break
+        if option and self.live and self.live.origin == "push":
+            log.info("serving the pushed model %s, and not %s", self.live.id, option)
+        elif option:
+            content = option.read_bytes()
+            try:
+                self._install(content, str(option), "option", self._store.last_point)
+            except WideepError as error:
+                if self.live is None:
+                    raise
+                log.error("%s; serving the stored model %s", error, self.live.id)
+
+    def overview(self, _: Request | None = None) -> Models:
+        return Models(self.live, [self._store.models[key] for key in self._earlier()])
+
+    def push(self, request: Push) -> Models:
+        last_point = self._store.last_point if request.last_point is None else request.last_point
+        self._install(request.content, "the pushed file", "push", last_point)
+        return self.overview()
+
+    def rollback(self, _: Request) -> Models:
+        if not (earlier := self._earlier()):
+            raise WideepError("there is no earlier model to go back to")
+        model = self._read(self._store.models[earlier[0]])
+        localizer = self._prepare(model)
+        self._keep_only(earlier)
+        self._serve(earlier[0], model, localizer)
+        self._prune()
+        return self.overview()
+
+    def lay(self, plan: site.Site) -> None:
+        """Puts another site under the live model."""
+        self._gateway.site = plan
+        if self.model:
+            self._serve(self._live, self.model, self._gateway.prepare(plan.lay_over(self.model)))
+
+    def _install(self, content: bytes, name: str, origin: Literal["push", "option"], last_point: int) -> None:
+        store, kind = self._store, self._gateway.config.kind
+        model = model_file.loads(content, name)
+        if kind and model.kind and kind != model.kind:
+            raise WideepError(f"{name} is a model for {model.kind}, and this site's `kind` is {kind}")
+        model_id, live = model_file.model_id(model), self.live
+        if live and (live.id, live.origin) == (model_id, origin):
+            return
+        localizer = self._prepare(model)
+        same = next((one for one in store.models.values() if one.id == model_id), None)
+        stored = StoredModel(
+            model_id,
+            origin,
+            datetime.fromtimestamp(int(self._gateway.clock.wall()), timezone.utc),
+            model.provenance.recipe,
+            len(model.cells),
+            len(model.sources),
+            same.last_point if same else last_point,
+            same.moved if same else [],
+        )
+        replaces = live is None or origin == "option" or live.id == model_id
+        key = max(store.models, default=0) + 1
+        try:
+            store.write_file(_file(stored), content)
+            with store.transaction():
+                self._keep_only([*([] if replaces else [self._live]), *self._earlier()][: KEPT - 1])
+                store.models[key] = stored
+            self._serve(key, model, localizer)
+        finally:
+            self._prune()
+
+    def _earlier(self) -> list[int]:
+        return sorted((key for key in self._store.models if key < self._live), reverse=True)
+
+    def _keep_only(self, keys: list[int]) -> None:
+        with self._store.transaction():
+            for key in self._store.models.keys() - keys:
+                del self._store.models[key]
+
+    def _prune(self) -> None:
+        self._store.prune("models", {Path(_file(one)).name for one in self._store.models.values()})
+
+    def _read(self, stored: StoredModel) -> Model:
+        return self._store.read_file(_file(stored), model_file.loads)
+
+    def _prepare(self, model: Model) -> Localizer:
+        localizer = self._gateway.prepare(self._gateway.site.lay_over(model))
+        localizer.self_test()
+        return localizer
+
+    def _serve(self, key: int, model: Model, localizer: Localizer) -> None:
+        stored, gateway = self._store.models[key], self._gateway
+
+        def swap() -> None:
+            gateway.use(localizer, stored.id)
+            gateway.sniffers.mask(set(stored.moved))
+
+        gateway.call(swap)
+        self._live, self.model = key, model
+
+
+def _file(stored: StoredModel) -> str:
+    return f"models/{stored.id}.wideep"

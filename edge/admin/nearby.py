@@ -1,0 +1,97 @@
+"""What could be enrolled: a device that is held to a sniffer, or one that ESPresense already knows.
+
+Strangers are kept only while someone is looking, in memory, and in bounded number.
+"""
+
+import hmac
+import secrets
+from collections import deque
+
+from wideep.core.errors import WideepError
+from wideep.edge.admin.messages import Candidate, Request
+from wideep.edge.gateway import Gateway
+from wideep.firmware_bridge.identities import admissible, canonical, is_address, is_key, parse_identity, shown
+from wideep.firmware_bridge.reports import Reading, Report
+from wideep.firmware_bridge.watch_list import HELD_AGAINST_DBM
+
+TOKEN = "nearby:"
+OPEN_S = 60  # after the last look
+RECENT_S = 12.0  # ESPresense reports every five
+WEAKEST_DBM = -65
+MAX_READINGS, MAX_SHOWN = 2000, 50
+
+
+class Nearby:
+    def __init__(self, gateway: Gateway) -> None:
+        self._gateway = gateway
+        self._heard: deque[tuple[float, str, Reading]] = deque(maxlen=MAX_READINGS)  # the loop's alone
+        self._offered: dict[str, list[str]] = {}
+        self._secret = secrets.token_bytes(16)
+        self._opened_s: float | None = None
+
+    def look(self, _: Request) -> list[Candidate]:
+        """The loudest first. The first call only starts the listening, so ask again every second or so."""
+        gateway, now_s = self._gateway, self._gateway.clock.now()
+        if self._opened_s is None:
+            gateway.call(gateway.report_taps.append, self._tap)
+        if self._opened_s is None or now_s - self._opened_s > OPEN_S / 4:
+            gateway.call(gateway.open_enrolment, OPEN_S)
+            self._opened_s = now_s
+        if len(self._offered) > 10 * MAX_READINGS:
+            self._offered.clear()
+        loudest = gateway.call(self._loudest, now_s)
+        heard = [
+            Candidate(self._offer([identity]), shown(identity), sniffer, rssi, rssi >= HELD_AGAINST_DBM, problem)
+            for identity, (rssi, sniffer) in sorted(loudest.items(), key=lambda one: -one[1][0])[:MAX_SHOWN]
+            for problem in [_problem(identity, gateway.kind)]
+        ]
+        known = [
+            Candidate(self._offer(list(one.identities)), shown(one.identities[0]), None, None, False, None, one.name)
+            for one in gateway.call(gateway.resolver.offers)
+        ]
+        return heard + known
+
+    def redeem(self, text: str) -> list[str] | None:
+        """The identities behind a token; None if the text is not one."""
+        if not text.startswith(TOKEN):
+            return None
+        if text not in self._offered:
+            raise WideepError("that device is no longer on offer; look for it again")
+        return [parse_identity(identity, self._gateway.kind) for identity in self._offered[text]]
+
+    def tick(self) -> None:
+        gateway = self._gateway
+        if self._opened_s is not None and gateway.clock.now() - self._opened_s > 5 * OPEN_S:
+            gateway.call(gateway.report_taps.remove, self._tap)
+            self._heard.clear()
+            self._offered.clear()
+            self._opened_s = None
+
+    def _tap(self, report: Report) -> None:
+        now_s = self._gateway.clock.now()
+        self._heard.extend((now_s, report.sniffer, one) for one in report.readings if WEAKEST_DBM <= one.rssi < 20)
+
+    def _loudest(self, now_s: float) -> dict[str, tuple[float, str]]:
+        """For each stranger, the best of the sniffers' latest readings."""
+        resolve = self._gateway.resolver.resolve
+        latest = {(one.device, sniffer): one for time_s, sniffer, one in self._heard if now_s - time_s < RECENT_S}
+        loudest = {}
+        for (device, sniffer), one in sorted(latest.items(), key=lambda item: item[1].rssi):
+            if len(device) <= 100 and not (resolve(device) or (one.address and resolve(one.address))):
+                loudest[canonical(device)] = one.rssi, sniffer
+        return loudest
+
+    def _offer(self, identities: list[str]) -> str:
+        token = TOKEN + hmac.new(self._secret, "\n".join(identities).encode(), "sha256").hexdigest()[:16]
+        self._offered[token] = identities
+        return token
+
+
+def _problem(identity: str, kind: str | None) -> str | None:
+    try:
+        parse_identity(identity, kind)
+    except WideepError as error:
+        return str(error)
+    if is_key(identity) or admissible(identity, kind) or (is_address(identity) and kind == "wifi"):
+        return None
+    return "this id will change, or other devices share it; enrol the device's key (IRK) or an iBeacon"

@@ -1,0 +1,142 @@
+"""Runs one recording at a time on the live gateway, and saves it before saying that it is done."""
+
+import logging
+import secrets
+from collections import deque
+
+from msgspec.structs import replace
+
+from wideep.core.errors import WideepError
+from wideep.edge.admin.messages import Progress, Request, StartRecording, StopRecording, TurnCorner
+from wideep.edge.admin.recording import MAX_READINGS, Recording
+from wideep.edge.admin.survey import find_points
+from wideep.edge.gateway import Gateway, Heard
+from wideep.edge.state.damage import disk_errors
+from wideep.edge.state.store import Store
+
+MAX_POINTS = 20_000
+log = logging.getLogger(__name__)
+
+
+class Recorder:
+    def __init__(self, gateway: Gateway, store: Store) -> None:
+        self._gateway, self._store = gateway, store
+        self._recording: Recording | None = None
+        self._progress = Progress("idle")
+        self._inbox: deque[Heard] = deque(maxlen=MAX_READINGS)  # the gateway's loop fills it
+        self._devices: frozenset[str] = frozenset()
+
+    def start(self, request: StartRecording) -> Progress:
+        gateway = self._gateway
+        if self.progress().running:
+            raise WideepError(
+                f"a recording is running at {self._progress.place}; wait for it, or run `wideep survey stop`"
+            )
+        if request.walk and request.place.x is None:
+            raise WideepError("a walk starts at a place with x and y")
+        if len(self._store.points) >= MAX_POINTS:
+            raise WideepError(f"the survey has {MAX_POINTS} points, which is the limit; drop some first")
+        if request.replace:
+            find_points(self._store, [request.replace])
+        request = replace(request, devices=self._choose(request.devices))
+        smoothing_s = gateway.call(lambda: max((one.smoothing_s for one in gateway.sniffers), default=0))
+        clock = gateway.clock
+        self._recording = Recording(request, clock.now(), clock.wall(), self._online(), smoothing_s)
+        self._progress = Progress("settling", secrets.token_hex(4), request.place, request.devices)
+        self._devices = frozenset(request.devices)
+        self._inbox.clear()
+        gateway.call(gateway.reading_taps.append, self._tap)
+        return self.progress()
+
+    def progress(self, _: Request | None = None) -> Progress:
+        """Takes in what has arrived, and ends the recording if that is enough."""
+        if recording := self._recording:
+            now_s = self._catch_up(recording)
+            if self._progress.share >= 1:
+                self._finish(recording, now_s)
+        return self._progress
+
+    def corner(self, request: TurnCorner) -> Progress:
+        """Saves the walk so far, so that a crash loses one leg at most."""
+        self.progress()
+        recording = self._recording
+        if not (recording and recording.path):
+            raise WideepError("no walk is being recorded; start one first")
+        now_s = self._catch_up(recording)
+        recording.turn(now_s, request.x, request.y)
+        self._save(recording, now_s, None)
+        return self._progress
+
+    def stop(self, request: StopRecording) -> Progress:
+        if recording := self._recording:
+            now_s = self._catch_up(recording)
+            if request.keep:
+                self._finish(recording, now_s)
+            else:
+                if saved := self._progress.point:
+                    self._store.drop_points([saved.id])
+                self._end(replace(self._progress, phase="cancelled", point=None))
+        return self._progress
+
+    def _tap(self, readings: list[Heard]) -> None:
+        self._inbox.extend([one for one in readings if one.device in self._devices])
+
+    def _online(self) -> set[str]:
+        sniffers = self._gateway.sniffers
+        return self._gateway.call(lambda: {one.name for one in sniffers if one.online})
+
+    def _choose(self, asked: list[str]) -> list[str]:
+        enrolled = self._gateway.call(lambda: sorted(self._gateway.devices))
+        if not enrolled:
+            raise WideepError("no device is enrolled; enrol the one that you carry with `wideep device add`")
+        choices = ", ".join(enrolled[:10]) + (" ..." if len(enrolled) > 10 else "")
+        if not asked and len(enrolled) > 1:
+            raise WideepError(f"say which device you carry, with --device: {choices}")
+        if unknown := [name for name in asked if name not in enrolled]:
+            raise WideepError(f"no device is named {unknown[0]!r}; these are enrolled: {choices}")
+        return list(dict.fromkeys(asked or enrolled))
+
+    def _catch_up(self, recording: Recording) -> float:
+        now_s = self._gateway.clock.now()
+        recording.online &= self._online()
+        while self._inbox:
+            recording.add(*self._inbox.popleft())
+        self._progress = replace(
+            self._progress,
+            phase="settling" if now_s < recording.start_s else "walking" if recording.path else "recording",
+            share=recording.share(now_s),
+            elapsed_s=round(max(now_s - recording.start_s, 0), 1),
+            signals=recording.signals(),
+        )
+        return now_s
+
+    def _save(self, recording: Recording, now_s: float, replaced: int | None) -> None:
+        store, saved = self._store, self._progress.point
+        point, readings = recording.result(saved.id if saved else store.last_point + 1, now_s)
+        if readings:
+            with store.transaction():
+                store.counters["point"] = point.id
+                store.points[point.id], store.readings[point.id] = point, readings
+                store.drop_points([replaced] if replaced else [])
+            self._progress = replace(self._progress, point=point)
+
+    def _finish(self, recording: Recording, now_s: float) -> None:
+        try:
+            with disk_errors(self._store.directory):
+                self._save(recording, now_s, recording.request.replace)
+        except WideepError as error:
+            log.error("the recording at %s is lost: %s", self._progress.place, error)
+            self._end(replace(self._progress, phase="failed", message=str(error)))
+            return
+        point = self._progress.point
+        silent = ", ".join(name for name in self._progress.devices if not point or name not in point.devices)
+        message = f"no sniffer heard {silent}; is it switched on, and awake?" if silent else ""
+        if len(recording.path) == 1:
+            message = "the walk has no corner: mark each one as you reach it, the end too"
+        if point:
+            log.info("saved survey point %d at %s", point.id, point.place)
+        self._end(replace(self._progress, phase="saved" if point else "failed", message=message))
+
+    def _end(self, progress: Progress) -> None:
+        self._gateway.call(self._gateway.reading_taps.remove, self._tap)
+        self._recording, self._progress = None, progress

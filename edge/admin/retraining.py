@@ -1,0 +1,89 @@
+"""Pulls the survey, has a model trained on it, and pushes that unless it is worse than the live one."""
+
+import statistics
+import tempfile
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+
+from wideep.core.errors import WideepError
+from wideep.edge.admin import messages
+from wideep.edge.admin.messages import Call, Check, Push, Request, Score, Selection
+
+Train = Callable[[Path, Path], None]  # reads a survey file, and writes a model file
+
+# A model is worse if it loses by more than both of these, and by more than chance explains.
+TOLERANCE = 0.1
+LEAST_LOSS_M, LEAST_LOSS_MISSED = 0.25, 0.05
+LEAST_TRAINING_POINTS = 3
+
+
+@dataclass(frozen=True)
+class Outcome:
+    pushed: bool
+    reason: str
+    model: bytes  # the file, trained on the whole survey
+
+
+def retrain(call: Call, train: Train, say: Callable[[str], None], *, force: bool = False) -> Outcome:
+    """`train` runs last on the whole survey. Before that it may run once without some points, for a trial."""
+    points = [point.id for point in call(messages.SURVEY_LIST, Request()).points]
+    if not points:
+        raise WideepError("the gateway has no survey yet; record points with `wideep survey record`")
+    live = call(messages.MODEL_LIST, Request()).live
+
+    def train_on(ids: list[int]) -> bytes:
+        with tempfile.TemporaryDirectory() as folder:
+            survey, model = Path(folder, "survey.csv.gz"), Path(folder, "model.wideep")
+            survey.write_bytes(call(messages.SURVEY_PULL, Selection(ids)).content)
+            train(survey, model)
+            return model.read_bytes()
+
+    def compare(model: bytes, ids: list[int], which: str) -> tuple[bool, str]:
+        new, old = (call(messages.SURVEY_CHECK, Check(ids, content)) for content in (model, None))
+        worse, figures = judge(new, old)
+        return worse, f"on {len(ids)} point{'s' * (len(ids) > 1)} {which}: {figures}"
+
+    verdict = None
+    # Every third new point, so that the trial model still learns from the others.
+    held_out = [one for one in points if one > live.last_point][::-3] if live and not force else []
+    if held_out and len(points) - len(held_out) >= LEAST_TRAINING_POINTS:
+        say(f"Training a trial model without {len(held_out)} of the new points")
+        try:
+            trial = train_on([one for one in points if one not in held_out])
+            verdict = compare(trial, held_out, "that neither model has seen")
+        except WideepError as error:  # such as too little being left to learn from
+            say(f"No trial is possible: {error}")
+    say(f"Training on all {len(points)} points")
+    model = train_on(points)
+    if live and not force and verdict is None:
+        verdict = compare(model, points, "of the survey, which the new model has seen")
+    worse, reason = verdict or (False, "it was not compared" if live else "it is the first")
+    if not worse:
+        call(messages.MODEL_PUSH, Push(model, max(points)))
+    return Outcome(not worse, reason, model)
+
+
+def judge(new: dict[int, Score], live: dict[int, Score]) -> tuple[bool, str]:
+    """Whether the new scores are worse than the live model's at the same points, and the figures."""
+    pairs = [(new[one], live[one]) for one in new.keys() & live.keys()]
+    errors_m = [(a.error_m, b.error_m) for a, b in pairs if a.error_m is not None and b.error_m is not None]
+    missed = [(a.missed, b.missed) for a, b in pairs]
+    figures = []
+    if errors_m:
+        figures.append("mean error {:.2f} m, against the live model's {:.2f} m".format(*_means(errors_m)))
+    if missed and (any(_means(missed)) or not errors_m):
+        figures.append("wrong room or floor {:.0%}, against the live model's {:.0%}".format(*_means(missed)))
+    return _loses(errors_m, LEAST_LOSS_M) or _loses(missed, LEAST_LOSS_MISSED), "; ".join(figures)
+
+
+def _means(pairs: list[tuple[float, float]]) -> list[float]:
+    return [statistics.fmean(column) for column in zip(*pairs, strict=True)]
+
+
+def _loses(pairs: list[tuple[float, float]], least_loss: float) -> bool:
+    if not pairs:
+        return False
+    new, live = _means(pairs)
+    chance = statistics.stdev(a - b for a, b in pairs) / len(pairs) ** 0.5 if len(pairs) > 1 else live / 2
+    return new - live > max(TOLERANCE * live, least_loss, chance)

@@ -1,0 +1,97 @@
+"""Answers signed requests over MQTT, and keeps the operations' clock ticking."""
+
+import logging
+import threading
+import time
+from collections.abc import Iterable
+from concurrent.futures import Future
+from queue import Empty, Full, Queue
+from typing import Any
+
+import msgspec
+
+from wideep.core.errors import WideepError
+from wideep.edge.admin import envelope, keys
+from wideep.edge.admin.envelope import HELLO, Refusal, RequestHeader, ResponseHeader
+from wideep.edge.admin.gate import Exchange, Gate
+from wideep.edge.admin.messages import MAX_REQUEST_BYTES, OPERATIONS
+from wideep.edge.admin.operations import Operations
+from wideep.edge.gateway import Gateway
+
+TICK_S = 0.25
+MAX_WAITING = 128
+_LONGEST = envelope.MAX_PART_BYTES + 2 * envelope.MAX_HEADER_BYTES
+
+log = logging.getLogger(__name__)
+
+
+class Administration:
+    """Signatures are checked on a thread of their own: never on the gateway's loop, nor behind a slow push."""
+
+    def __init__(self, gateway: Gateway) -> None:
+        self._gateway = gateway
+        self._gate = Gate([keys.parse_public(text) for text in gateway.config.admin.keys], gateway.clock.now)
+        self.operations = Operations(gateway)
+        self._inbox: Queue[tuple[str, bytes] | None] = Queue(MAX_WAITING)
+        self._thread = threading.Thread(target=self._serve, name="wideep-requests", daemon=True)
+        self._thread.start()
+        gateway.call(gateway.link.subscribe, gateway.topics.request("#"), self._on_request, 1)
+
+    def close(self) -> None:
+        self._inbox.put(None)
+        self._thread.join()
+        self.operations.close()
+
+    def _on_request(self, topic: str, payload: bytes, retained: bool) -> None:
+        try:
+            if not retained and len(topic) < 500:
+                self._inbox.put_nowait((topic, payload[: _LONGEST + 1]))
+        except Full:
+            self._gateway.drop("requests_overflow", "requests arrive faster than they can be checked")
+
+    def _serve(self) -> None:
+        tick, ticked_s = self.operations.tick(), time.monotonic()
+        while True:
+            try:
+                if (message := self._inbox.get(timeout=TICK_S)) is None:
+                    return
+                self._receive(*message)
+            except Empty:
+                self._gate.expire()
+            if tick.done() and time.monotonic() - ticked_s >= TICK_S:
+                if fault := tick.exception():
+                    log.error("a chore failed", exc_info=fault)
+                tick, ticked_s = self.operations.tick(), time.monotonic()
+
+    def _receive(self, topic: str, payload: bytes) -> None:
+        gateway, header = self._gateway, RequestHeader()
+        name = topic.partition("/gateway/request/")[2]
+        admitted: Exchange | ResponseHeader
+        try:
+            header = envelope.request_header(payload)
+            max_bytes = OPERATIONS[name].max_bytes if name in OPERATIONS else MAX_REQUEST_BYTES
+            admitted = self._gate.greet(header) if name == HELLO else self._gate.admit(topic, header, payload, max_bytes)
+        except Refusal as refusal:
+            gateway.call(gateway.drop, f"request_{refusal.reason}", str(refusal))
+            admitted = ResponseHeader(1, header.id, reason=refusal.reason, error=str(refusal))
+        if isinstance(admitted, ResponseHeader):
+            self._respond(name, [envelope.respond(admitted)])
+        else:
+            exchange, body, admitted.body = admitted, admitted.body, bytearray()
+            outcome = self.operations.submit(name, body, msgspec.msgpack.decode)
+            outcome.add_done_callback(lambda done: self._respond(name, _answer(name, exchange, done)))
+
+    def _respond(self, name: str, payloads: Iterable[bytes]) -> None:
+        gateway = self._gateway
+        for payload in payloads:
+            gateway.call(gateway.link.publish, gateway.topics.response(name), payload)
+
+
+def _answer(name: str, exchange: Exchange, outcome: Future[Any]) -> Iterable[bytes]:
+    error = outcome.exception()
+    if error is None:
+        return exchange.answer(msgspec.msgpack.encode(outcome.result()))
+    if isinstance(error, WideepError):
+        return exchange.answer(str(error).encode(), failed=True)
+    log.error("%s failed", name, exc_info=error)
+    return exchange.answer(b"the gateway has a fault; its log has the details", failed=True)

@@ -1,0 +1,61 @@
+"""The site file and the pictures of its plans."""
+
+import logging
+import re
+from pathlib import Path
+
+from wideep.core import site
+from wideep.core.atomic import write_atomically
+from wideep.core.errors import WideepError
+from wideep.edge.admin.messages import Named, Request, SetSite, Upload
+from wideep.edge.admin.models import ModelShelf
+from wideep.edge.gateway import Gateway
+from wideep.edge.state.damage import set_aside
+from wideep.edge.state.store import Store
+
+SITE_FILE = "site.json"
+SPARE_PICTURES = 4  # uploaded, but not in the site file: not yet, or no longer
+
+log = logging.getLogger(__name__)
+
+
+class SiteFiles:
+    def __init__(self, gateway: Gateway, store: Store, models: ModelShelf) -> None:
+        self._gateway, self._store, self._models = gateway, store, models
+        self._pictures = store.directory / "plans"
+
+    def resume(self) -> None:
+        try:
+            self._models.lay(self._store.read_file(SITE_FILE, site.loads))
+        except FileNotFoundError:
+            pass
+        except WideepError as error:
+            log.error("%s; set it aside, and went on without zones and plans", error)
+            set_aside(self._store.directory / SITE_FILE)
+
+    def get(self, _: Request) -> site.Site:
+        return self._gateway.site
+
+    def put(self, request: SetSite) -> site.Site:
+        content = site.dumps(request.site)
+        checked = site.loads(content)  # what is written must load again
+        self._store.write_file(SITE_FILE, content)
+        self._models.lay(checked)
+        return checked
+
+    def put_picture(self, request: Upload) -> Named:
+        from wideep.edge.admin.plans import clean_picture  # Pillow is large, and seldom needed
+
+        name, content = clean_picture(request.content)
+        self._pictures.mkdir(exist_ok=True)
+        write_atomically(self._pictures / name, content)
+        used = {name, *(plan.image for plan in self._gateway.site.plans)}
+        unused = [path for path in self._pictures.iterdir() if path.name not in used]
+        for path in sorted(unused, key=lambda path: -path.stat().st_mtime)[SPARE_PICTURES:]:
+            path.unlink()
+        return Named(name)
+
+    def picture_path(self, name: str) -> Path | None:
+        """Safe for any name, and on any thread."""
+        path = self._pictures / name
+        return path if re.fullmatch(r"\w[\w -]{0,99}\.(png|jpe?g|webp)", name) and path.is_file() else None

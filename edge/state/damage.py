@@ -1,0 +1,31 @@
+"""What happens when the disk fails us."""
+
+import sqlite3
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from wideep.core.errors import WideepError
+
+
+class DiskError(WideepError):
+    """A refusal that the gateway's own log should tell of, too."""
+
+
+@contextmanager
+def disk_errors(directory: Path) -> Iterator[None]:
+    """Turns a full, read-only or failing disk into a refusal."""
+    try:
+        yield
+    except (OSError, sqlite3.DatabaseError) as error:
+        cause = getattr(error, "strerror", None) or error
+        raise DiskError(
+            f"the gateway cannot use its state directory {directory} ({cause}); "
+            "check its free space and permissions"
+        ) from None
+
+
+def set_aside(path: Path) -> None:
+    """Renames a damaged file, if there is one. It is not deleted, since a person may yet rescue something."""
+    if path.exists():
+        path.replace(path.with_name(f"{path.name}.damaged"))

@@ -1,0 +1,97 @@
+"""Past positions, in a database of their own: it is written often, and losing it loses nothing else."""
+
+import logging
+import math
+import sqlite3
+from pathlib import Path
+
+import msgspec
+
+from wideep.edge.state.damage import set_aside
+from wideep.firmware_bridge.wire import Position
+
+VERSION = 1
+MAX_ROWS = 5_000_000
+MOVE_M, HEARTBEAT_S = 1.0, 60.0
+
+log = logging.getLogger(__name__)
+
+
+class History:
+    """Keeps a fix when its device has moved, or changed its zone or state, and else one a minute."""
+
+    def __init__(self, path: Path) -> None:
+        self._kept: dict[str, tuple[float, Position]] = {}
+        try:
+            self._sql = _open(path)
+        except sqlite3.OperationalError:  # the disk's fault, not the file's
+            raise
+        except sqlite3.DatabaseError as error:
+            log.warning("%s is damaged (%s); set it aside, and began a new history", path, error)
+            set_aside(path)
+            self._sql = _open(path)
+
+    def add(self, fixes: list[tuple[float, Position]]) -> None:
+        rows = []
+        for time_s, position in fixes:
+            last = self._kept.get(position.device)
+            if not last or abs(time_s - last[0]) >= HEARTBEAT_S or _differs(last[1], position):
+                self._kept[position.device] = time_s, position
+                rows.append((position.device, _ms(time_s), msgspec.json.encode(position)))
+        with self._sql:
+            self._sql.executemany("INSERT INTO fixes VALUES (?, ?, ?)", rows)
+
+    def between(self, device: str, start_s: float, end_s: float, limit: int, *, newest: bool = False) -> list[Position]:
+        """The first `limit` fixes of that time, or with `newest` the last."""
+        rows = self._sql.execute(
+            "SELECT position FROM fixes WHERE device=? AND time_ms BETWEEN ? AND ? "
+            f"ORDER BY time_ms {'DESC' if newest else ''} LIMIT ?",
+            (device, _ms(start_s), _ms(end_s), limit),
+        )
+        return [msgspec.json.decode(body, type=Position) for (body,) in rows]
+
+    def expire(self, before_s: float) -> None:
+        self._kept.clear()
+        with self._sql:
+            self._sql.execute("DELETE FROM fixes WHERE time_ms < ?", (_ms(before_s),))
+            self._sql.execute("DELETE FROM fixes WHERE rowid <= (SELECT max(rowid) FROM fixes) - ?", (MAX_ROWS,))
+
+    def forget(self, device: str) -> None:
+        self._kept.pop(device, None)
+        with self._sql:
+            self._sql.execute("DELETE FROM fixes WHERE device=?", (device,))
+
+    def close(self) -> None:
+        self._sql.close()
+
+
+def _open(path: Path) -> sqlite3.Connection:
+    path.touch(0o600)
+    sql = sqlite3.connect(path, check_same_thread=False)
+    try:
+        if sql.execute("PRAGMA quick_check(1)").fetchone() != ("ok",):
+            raise sqlite3.DatabaseError("it fails SQLite's check")
+        sql.execute("PRAGMA secure_delete = ON")
+        if not sql.execute("PRAGMA user_version").fetchone()[0]:
+            sql.executescript(f"""
+                BEGIN;
+                CREATE TABLE fixes (device TEXT, time_ms INTEGER, position BLOB);
+                CREATE INDEX by_device ON fixes (device, time_ms);
+                CREATE INDEX by_time ON fixes (time_ms);
+                PRAGMA user_version = {VERSION};
+                COMMIT;
+            """)
+    except sqlite3.Error:
+        sql.close()
+        raise
+    return sql
+
+
+def _ms(time_s: float) -> int:
+    return round(time_s * 1000)
+
+
+def _differs(old: Position, new: Position) -> bool:
+    if (old.state, old.zone, old.floor, old.building) != (new.state, new.zone, new.floor, new.building):
+        return True
+    return math.hypot((new.x or 0) - (old.x or 0), (new.y or 0) - (old.y or 0)) >= MOVE_M

@@ -1,0 +1,85 @@
+"""What the gateway stores. Old state must always open: a field may be added, with a default, but not changed."""
+
+from datetime import datetime
+from typing import Annotated, Literal
+
+from msgspec import Meta, Struct
+
+Metres = Annotated[float, Meta(ge=-1e9, le=1e9)]
+Label = Annotated[str, Meta(max_length=200, pattern=r"\A[^\x00-\x1f\x7f-\x9f]*\Z")]
+
+
+class Device(Struct, frozen=True):
+    identities: list[str]  # may hold a phone's key
+
+
+class Board(Struct, frozen=True):
+    """A sniffer board that an administrator has changed. Any other feeds the source of its own id."""
+
+    source: str
+    enabled: bool = True
+    retired: bool = False  # another board has taken its place
+
+
+class Place(Struct, frozen=True, forbid_unknown_fields=True):
+    """Coordinates, a room, or both."""
+
+    x: Metres | None = None
+    y: Metres | None = None
+    floor: Label = ""
+    building: Label = ""
+    zone: Label = ""
+
+    def __post_init__(self) -> None:
+        if (self.x is None) != (self.y is None):
+            raise ValueError("a place needs both x and y, or neither")
+        if self.x is None and not self.zone.strip():
+            raise ValueError("a place needs x and y, or the name of a room")
+        if self.zone.strip().casefold() in ("unknown", "away"):
+            raise ValueError(f"a room cannot be named {self.zone!r}, which is the name of a state")
+
+    def __str__(self) -> str:
+        xy = "" if self.x is None else f"{self.x:.10g}, {self.y:.10g}"
+        return " ".join(filter(None, [self.zone, xy, self.floor and f"floor {self.floor}", self.building]))
+
+
+class Corner(Struct, frozen=True):
+    """Where a walker was, and how long after the walk began."""
+
+    time_s: float
+    x: float
+    y: float
+
+
+class Point(Struct, frozen=True):
+    """One recording of a survey: a stay at a place, or a walk that starts there."""
+
+    id: int  # never used twice, and higher for a later recording
+    place: Place
+    time: datetime
+    duration_s: float
+    devices: list[str]
+    readings: int
+    heard: dict[str, float]  # each source's mean dBm
+    online: list[str]  # the sniffers that listened throughout, whether or not they heard
+    kind: Literal["wifi", "ble", "apscan"] | None = None
+    path: list[Corner] = []
+
+
+class PointReading(Struct, frozen=True, array_like=True):
+    time_s: float  # since the recording began
+    device: str
+    source: str
+    rss_dbm: float
+    count: int
+
+
+class StoredModel(Struct, frozen=True):
+    id: str
+    origin: Literal["push", "option"]  # "option" is --model, or `model` in the config
+    time: datetime
+    recipe: str
+    cells: int
+    sources: int
+    last_point: int  # it cannot have been trained on a survey point with a higher id
+    moved: list[str] = []  # sources that were moved after it was trained

@@ -1,0 +1,114 @@
+"""The layout of the state directory, and its one owner.
+
+    state.db      devices, sniffers, the survey and the list of models
+    site.json     zones, plans and sniffer positions
+    models/       the live model, and those before it
+    plans/        the plans' pictures
+    spare/        a second copy of the database, the site file and the models
+    history.db    past positions, if they are kept
+"""
+
+import logging
+import sqlite3
+from collections.abc import Callable
+from pathlib import Path
+from typing import TypeVar
+
+from wideep.core.atomic import write_atomically
+from wideep.core.errors import WideepError
+from wideep.edge.state.damage import set_aside
+from wideep.edge.state.database import Database, Table
+from wideep.edge.state.records import Board, Device, Point, PointReading, StoredModel
+
+Content = TypeVar("Content")
+log = logging.getLogger(__name__)
+
+
+class Store:
+    def __init__(self, directory: Path) -> None:
+        self.directory = directory
+        self._roots = directory, directory / "spare"
+        for root in self._roots:
+            root.mkdir(0o700, parents=True, exist_ok=True)
+        self._lock = _lock(directory)
+        try:
+            for root in self._roots:
+                (root / "state.db").touch(0o600)  # it holds keys, and the directory may be an open one
+                for draft in [*root.glob(".*.tmp"), *root.glob("models/.*.tmp"), *root.glob("plans/.*.tmp")]:
+                    draft.unlink()
+            self._database = database = Database(directory / "state.db", directory / "spare/state.db")
+        except BaseException:
+            self._lock.close()
+            raise
+        self.transaction = database.transaction
+        self.devices: Table[str, Device] = Table(database, "device", Device)
+        self.boards: Table[str, Board] = Table(database, "board", Board)
+        self.points: Table[int, Point] = Table(database, "point", Point)
+        self.readings: Table[int, list[PointReading]] = Table(database, "readings", list[PointReading])
+        # For each source that was moved, the last point that was surveyed before.
+        self.moves: Table[str, int] = Table(database, "move", int)
+        # In the order of their installation: the last is live.
+        self.models: Table[int, StoredModel] = Table(database, "model", StoredModel)
+        self.counters: Table[str, int] = Table(database, "counter", int)
+
+    @property
+    def last_point(self) -> int:
+        return self.counters.get("point", 0)
+
+    def disabled_sources(self) -> set[str]:
+        """The sources that no board may feed."""
+        boards = list(self.boards.values())
+        return {one.source for one in boards} - {one.source for one in boards if one.enabled}
+
+    def drop_points(self, ids: list[int]) -> None:
+        with self.transaction():
+            for point_id in ids:
+                del self.points[point_id], self.readings[point_id]
+
+    def write_file(self, name: str, content: bytes) -> None:
+        """Writes both copies. The first is the one that is read, so it changes last."""
+        for root in reversed(self._roots):
+            (root / name).parent.mkdir(exist_ok=True)
+            write_atomically(root / name, content)
+
+    def read_file(self, name: str, parse: Callable[[bytes, str], Content]) -> Content:
+        """The parsed file. If it is missing, or `parse` refuses it, the spare copy takes its place."""
+        path, spare = (root / name for root in self._roots)
+        try:
+            return parse(path.read_bytes(), str(path))
+        except (OSError, WideepError) as problem:
+            try:
+                content = spare.read_bytes()
+                parsed = parse(content, str(spare))
+            except (OSError, WideepError):
+                raise problem from None
+            log.warning("%s; restored it from %s", problem, spare)
+        set_aside(path)
+        path.parent.mkdir(exist_ok=True)
+        write_atomically(path, content)
+        return parsed
+
+    def prune(self, folder: str, keep: set[str]) -> None:
+        """Deletes the folder's other files."""
+        for root in self._roots:
+            for path in (root / folder).glob("*"):
+                if path.name.removesuffix(".damaged") not in keep:
+                    path.unlink()
+
+    def close(self) -> None:
+        self._database.close()
+        self._lock.close()
+
+
+def _lock(directory: Path) -> sqlite3.Connection:
+    """SQLite's file lock works on every system, and ends with the process."""
+    lock = sqlite3.connect(directory / "lock", timeout=0, isolation_level=None, check_same_thread=False)
+    try:
+        lock.execute("PRAGMA journal_mode = OFF")
+        lock.execute("BEGIN EXCLUSIVE")
+    except sqlite3.DatabaseError as error:
+        lock.close()
+        raise WideepError(
+            f"cannot lock {directory} ({error}); if another gateway runs there, give this one its own --state"
+        ) from None
+    return lock
