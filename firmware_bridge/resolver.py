@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 from functools import cached_property, lru_cache
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from wideep.core.errors import WideepError
 from wideep.firmware_bridge.identities import (
@@ -15,9 +15,7 @@ from wideep.firmware_bridge.identities import (
     shown,
 )
 from wideep.firmware_bridge.irk import Key
-
-if TYPE_CHECKING:
-    from wideep.firmware_bridge.reports import Alias
+from wideep.firmware_bridge.reports import Alias
 
 CACHE_SIZE = 8192
 MAX_ALIASES = 4096
@@ -62,7 +60,7 @@ class Resolver:
         """The name of the device that an id belongs to, however it is spelled; None for a stranger."""
         return self._names.get(heard) or (self._search(heard) if len(heard) <= MAX_LENGTH else None)
 
-    def note(self, alias: "Alias") -> None:
+    def note(self, alias: Alias) -> None:
         identity = canonical(alias.identity)
         self._aliases.pop(identity, None)
         if alias.alias is not None and len(self._aliases) < MAX_ALIASES:
