@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections.abc import Sequence
 
 _MAC = re.compile(r"[0-9a-f]{2}(?:[-:._ ]?[0-9a-f]{2}){5}")
 _MAC_SEPARATORS = str.maketrans("", "", "-:._ ")
@@ -11,3 +12,13 @@ def source_key(name: str) -> str:
     """The same for every spelling: no letter case, no outer spaces, and a MAC address as 12 hex digits."""
     key = unicodedata.normalize("NFC", name.strip().casefold())
     return key.translate(_MAC_SEPARATORS) if _MAC.fullmatch(key) else key
+
+
+def is_mac(name: str) -> bool:
+    return _MAC.fullmatch(name.strip().casefold()) is not None
+
+
+def listed(names: Sequence[str], most: int = 8) -> str:
+    """Names for a message: the first few, and how many more there are."""
+    shown = ", ".join(names[:most])
+    return shown if len(names) <= most else f"{shown} and {len(names) - most:,} more"

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from wideep.core.arrays import Bools, Doubles, Floats, Indices, Int8s, Ints
-from wideep.core.names import source_key
+from wideep.core.labels import number_labels
 from wideep.core.places import Places
 from wideep.core.scans import Kind
 from wideep.core.stretches import starts_stretch
@@ -45,8 +45,8 @@ class Readings:
     ) -> "Readings":
         """Readings from plain sequences, with devices and sniffers by name. One value holds for all rows."""
         times = np.asarray(time_s, np.float64)
-        devices, device_number = number_names(*np.unique(np.asarray(device, np.str_), return_inverse=True))
-        sniffers, sniffer_number = number_names(*np.unique(np.asarray(sniffer, np.str_), return_inverse=True))
+        devices, device_number = number_labels(device)
+        sniffers, sniffer_number = number_labels(sniffer)
         return cls(
             devices,
             sniffers,
@@ -78,10 +78,3 @@ class Readings:
     def stretches(self) -> Indices:
         """For each row, the number of its stretch. A gap in time, or a step back, starts the next."""
         return np.cumsum(starts_stretch(self.time_s), dtype=np.intp) - 1
-
-
-def number_names(spellings: ArrayLike, spelling: Indices) -> tuple[tuple[str, ...], Ints]:
-    """One name for all the spellings of each, in sorted order, and the number of each row's name."""
-    written = np.asarray(spellings, np.str_)
-    _, first, number = np.unique([source_key(one) for one in written.tolist()], True, True)
-    return tuple(written[first].tolist()), number.astype(np.int32)[spelling]

@@ -4,25 +4,25 @@ import numpy as np
 
 from wideep.core.arrays import Bools, Doubles
 
-# Sniffers that report once in five seconds leave shorter silences than this.
-LEAST_GAP_S = 8.0
 # Rows of different sniffers are seldom logged in perfect order.
 MOST_JITTER_S = 0.5
-MISSED_BEATS = 3.5
+# A recording's beat is the usual time between its bursts. A gap is a silence of over three beats.
+LEAST_BEAT_S, MOST_BEAT_S = 3.0, 60.0
+BEATS_IN_A_GAP = 3.2
+
+
+def steps_back(time_s: Doubles) -> Bools:
+    return np.diff(time_s, prepend=np.nan) < -MOST_JITTER_S
 
 
 def starts_stretch(time_s: Doubles) -> Bools:
     """True at the first row, after a step back, and after a silence that is long for this recording."""
-    step_s = np.diff(time_s, prepend=np.nan)
-    starts = (step_s > _longest_pause_s(step_s)) | (step_s < -MOST_JITTER_S)
+    starts = steps_back(time_s) | (np.diff(time_s, prepend=np.nan) > BEATS_IN_A_GAP * _beat_s(time_s))
     starts[:1] = True
     return starts
 
 
-def _longest_pause_s(step_s: Doubles) -> float:
-    """Pauses that are alike, and up to a minute long, are a slow device's rhythm and not gaps."""
-    pauses_s = step_s[step_s > MOST_JITTER_S]
-    if len(pauses_s) < 3:
-        return LEAST_GAP_S
-    beat_s = float(np.median(pauses_s))
-    return max(LEAST_GAP_S, MISSED_BEATS * min(beat_s, 60.0))
+def _beat_s(time_s: Doubles) -> float:
+    beats = np.diff(time_s // LEAST_BEAT_S)
+    beats = beats[(beats > 0) & (beats <= MOST_BEAT_S / LEAST_BEAT_S + 1)]
+    return LEAST_BEAT_S * (float(np.quantile(beats, 0.5, method="lower")) if len(beats) > 1 else 1.0)

@@ -1,0 +1,121 @@
+"""Reads a column of times in any usual form, and writes other times in the same form."""
+
+import re
+from dataclasses import dataclass
+from itertools import product
+
+import numpy as np
+import polars as pl
+
+from wideep.core.arrays import Doubles
+from wideep.core.tables import Table, column_unit
+
+UNITS_S = {"s": 1.0, "ms": 1e-3, "us": 1e-6, "ns": 1e-9}
+LATEST_S = 1e11  # The year 5138. As milliseconds it is 1973, which is how the units are told apart.
+DAY_S = 86_400.0
+SPREADSHEET_EPOCH_S = -25_569 * DAY_S
+
+_DATES = [
+    *(f"%d{mark}%m{mark}%y" for mark in "/."),
+    "%m/%d/%y",
+    *(f"%Y{mark}%m{mark}%d" for mark in "-/."),
+    *(f"%d{mark}%m{mark}%Y" for mark in "-/."),
+    *(f"%m{mark}%d{mark}%Y" for mark in "-/"),
+    *("%d-%b-%y", "%d-%b-%Y", "%d %B %Y", "%B %d, %Y"),
+]
+_CLOCKS = ["%H:%M:%S%.f", "%I:%M:%S%.f %p", "%H:%M", "%I:%M %p"]
+_ZONE = re.compile(r" ?(?:Z|UTC|GMT|(?<=\d|\s)([-+])(\d\d):?(\d\d)?)$")
+
+
+@dataclass(frozen=True)
+class TimeForm:
+    """A number of `unit_s` since `epoch_s`; or, with a `pattern`, a date at `zone_s` east of UTC."""
+
+    unit_s: float = 1.0
+    epoch_s: float = 0.0
+    pattern: str = ""
+    zone_s: float = 0.0
+
+    def write(self, time_s: Doubles) -> pl.Series:
+        if self.pattern:
+            moments = pl.Series(np.round((time_s + self.zone_s) * 1e3)).cast(pl.Int64).cast(pl.Datetime("ms"))
+            return moments.dt.strftime(self.pattern.replace("%.f", "%.3f"))
+        if self.unit_s < 1:
+            return pl.Series(np.round(time_s / self.unit_s)).cast(pl.Int64, strict=False)
+        return pl.Series(np.round((time_s - self.epoch_s) / self.unit_s, 6 if self.unit_s == 1 else 10))
+
+
+def read_times(table: Table, column: str) -> tuple[Doubles, TimeForm]:
+    """Seconds, NaN where the cell is empty. A date without a zone is taken as UTC."""
+    texts = table.cells[column]
+    first = next((text.strip() for text in texts.drop_nulls().head(100) if text.strip()), "")
+    if re.search(r"\d:\d|\d[-/]\d|[^\W\d]{3}.* ?\d|^\d\d?\.\d\d?\.\d", first):
+        return _read_dates(table, column, first)
+    numbers = table.numbers(column)
+    if re.fullmatch(r"\d[.,]\d{0,7}[eE]\+?(09|9|1\d)", first) and len(np.unique(numbers)) * 2 < len(numbers):
+        table.refuse(
+            column, np.isfinite(numbers), "which a spreadsheet has rounded: save it with all its digits"
+        )
+    form = numeric_form(numbers, column_unit(column))
+    time_s = numbers * form.unit_s + form.epoch_s
+    stray = np.abs(time_s) > LATEST_S
+    if form.unit_s < 1 and not column_unit(column):
+        stray |= time_s < LATEST_S / 1000
+    table.refuse(column, stray, "which is not a time in the unit of the other rows")
+    return time_s, form
+
+
+def numeric_form(numbers: Doubles, unit: str = "") -> TimeForm:
+    """The stated unit, or else the one that the size of the numbers tells."""
+    known = numbers[np.isfinite(numbers)][:10_000]
+    if unit in UNITS_S or not len(known):
+        return TimeForm(UNITS_S.get(unit, 1.0))
+    usual = float(np.median(known))
+    steps = np.diff(np.unique(known))
+    # As seconds, these would be a recording that is over before its first window.
+    if 36_526 < usual < 73_050 and len(steps) > 10 and np.median(steps) < 2e-4:
+        return TimeForm(DAY_S, SPREADSHEET_EPOCH_S)
+    return TimeForm(next((unit_s for unit_s in UNITS_S.values() if usual * unit_s < LATEST_S), 1.0))
+
+
+def _read_dates(table: Table, column: str, first: str) -> tuple[Doubles, TimeForm]:
+    written = table.cells[column].str.strip_chars().replace("", None)
+    texts = written.str.replace(r"(:\d\d),(\d)", "$1.$2").str.replace(r" ?(Z|UTC|GMT)$", "+00:00")
+    zone = _ZONE.search(first) if ":" in first else None
+    zone_s = (
+        0.0
+        if zone is None or not zone[1]
+        else int(zone[1] + "1") * (int(zone[2]) * 3600 + int(zone[3] or 0) * 60)
+    )
+    prefix = "1970-01-01 " if re.match(r"\d\d?:", first) else ""
+
+    def read(texts: pl.Series, pattern: str) -> Doubles:
+        pattern = ("%Y-%m-%d " if prefix else "") + pattern + ("%#z" if zone else "")
+        moments = (prefix + texts).str.to_datetime(pattern, time_unit="us", strict=False)
+        time_s = np.asarray(moments.dt.epoch("us").to_numpy() / 1e6, np.float64)
+        return np.where(time_s < -DAY_S, np.nan, time_s)
+
+    if prefix or ":" not in first:
+        patterns = _CLOCKS if prefix else _DATES
+    else:
+        joint = "T" if re.search(r"\dT\d", first) else ", " if re.search(r", \d+:", first) else " "
+        patterns = [
+            joint.join(pair)
+            for pair in product(_DATES, _CLOCKS)
+            if ("%p" in pair[1]) == first.upper().endswith("M")
+        ]
+    sample = texts.drop_nulls().head(1)
+    readings = {
+        pattern: read(texts, pattern) for pattern in patterns if np.isfinite(read(sample, pattern)).all()
+    }
+    # Day first or month first: only the steps between times matter, and the right order has the shortest.
+    pattern, time_s = min(
+        readings.items(),
+        key=lambda reading: (np.isnan(reading[1]).sum(), np.nanmax(reading[1]) - np.nanmin(reading[1])),
+        default=("", np.full(len(table), np.nan)),
+    )
+    unread = np.isnan(time_s) & written.is_not_null().to_numpy()
+    table.refuse(
+        column, unread, "which is not a time in one form: write them all as in 2027-01-02T08:00:00.5Z"
+    )
+    return time_s, TimeForm(pattern=pattern + (zone[0] if zone else ""), zone_s=zone_s)
