@@ -12,7 +12,7 @@ from paho.mqtt.reasoncodes import ReasonCode
 
 from wideep.core.errors import WideepError
 from wideep.firmware_bridge.broker import Broker
-from wideep.firmware_bridge.outbox import Outbox
+from wideep.firmware_bridge.outbox import Outbox, wire_topic
 from wideep.firmware_bridge.topics import OFFLINE, ONLINE
 
 Handler = Callable[[str, bytes, bool], None]  # topic, payload, retained
@@ -59,11 +59,15 @@ class Link:
             self.dropped += 1
         self._flush_soon()
 
+    def post(self, topic: str, payload: bytes) -> None:
+        """Sends at QoS 0."""
+        self.stream([wire_topic(topic)], [payload])
+
     def stream(self, topics: Iterable[bytes], payloads: list[bytes]) -> None:
         """Sends at QoS 0, in bulk. Make the topics with `outbox.wire_topic`."""
         if self.connected and not self._outbox.full:
             self._outbox.add(topics, payloads)
-            self._flush()
+            self._flush_soon()
         else:
             self.dropped += len(payloads)
 
@@ -71,6 +75,9 @@ class Link:
         """Keeps the broker's retained copy equal to `payload`; an empty one removes it."""
         self._outbox.retain(topic, payload)
         self._flush_soon()
+
+    def retains(self, topic: str) -> bool:
+        return topic in self._outbox.retained
 
     def resend_retained(self) -> None:
         self._outbox.resend_retained()

@@ -38,7 +38,7 @@ class Outbox:
     def __init__(self) -> None:
         self.sending = memoryview(b"")  # must go out whole before anything else is written
         self._waiting = bytearray()
-        self._retained: dict[str, bytes] = {}
+        self.retained: dict[str, bytes] = {}
         self._changed: dict[str, bytes] = {}
         self._in_flight: dict[str, bytes] = {}  # the changes that `sending` holds
 
@@ -50,16 +50,16 @@ class Outbox:
         self._waiting += _frame(_PUBLISH, topics, payloads)
 
     def retain(self, topic: str, payload: bytes) -> None:
-        if self._retained.get(topic) == payload:
+        if self.retained.get(topic) == payload:
             return
         self._changed[topic] = payload
         if payload:
-            self._retained[topic] = payload
+            self.retained[topic] = payload
         else:
-            self._retained.pop(topic, None)
+            self.retained.pop(topic, None)
 
     def resend_retained(self) -> None:
-        self._changed = self._retained | self._changed
+        self._changed = self.retained | self._changed
 
     def take(self) -> bool:
         """Moves all that waits into `sending`, and tells whether there was any."""

@@ -1,6 +1,7 @@
 """The topics of one site, and the rule for the names that go into them."""
 
 from dataclasses import dataclass
+from urllib.parse import quote
 
 from wideep.core.errors import WideepError
 
@@ -27,9 +28,16 @@ def check_name(text: str, what: str) -> str:
     return text
 
 
+def _escaped(label: str) -> str:
+    """Zones and sources are named in a survey, where anything goes."""
+    return "".join(
+        quote(char, safe="") if char in "%/+#" or not char.isprintable() else char for char in label
+    )
+
+
 @dataclass(frozen=True)
 class Topics:
-    """Pass "+" for a name to get a filter."""
+    """Pass "+" for the name of a board or device to get a filter."""
 
     site: str
 
@@ -55,17 +63,25 @@ class Topics:
         return f"wideep/{self.site}/device/{device}/event"
 
     def occupancy(self, zone: str) -> str:
-        return f"wideep/{self.site}/zone/{zone}/occupancy"
+        return f"wideep/{self.site}/zone/{_escaped(zone)}/occupancy"
 
     def sniffer_health(self, sniffer: str) -> str:
         """Under gateway/, where the sniffer itself cannot write."""
-        return f"wideep/{self.site}/gateway/sniffer/{sniffer}"
+        return f"wideep/{self.site}/gateway/sniffer/{_escaped(sniffer)}"
 
     def request(self, operation: str) -> str:
         return f"wideep/{self.site}/gateway/request/{operation}"
 
     def response(self, operation: str) -> str:
         return f"wideep/{self.site}/gateway/response/{operation}"
+
+    @property
+    def every_occupancy(self) -> str:
+        return f"wideep/{self.site}/zone/+/occupancy"
+
+    @property
+    def every_sniffer_health(self) -> str:
+        return f"wideep/{self.site}/gateway/sniffer/+"
 
     @property
     def watch(self) -> str:

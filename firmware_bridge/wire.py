@@ -28,7 +28,7 @@ class ScanPayload(msgspec.Struct):
 
 
 class Position(msgspec.Struct, frozen=True, gc=False):
-    """A device's fix. NaN, for what is not known, goes out as null."""
+    """A device's fix."""
 
     v: Literal[1]
     device: str

@@ -1,0 +1,89 @@
+"""Puts the gateway together, and runs it."""
+
+import asyncio
+import gc
+import logging
+import signal
+from collections.abc import AsyncIterator, Iterable
+from contextlib import AsyncExitStack, asynccontextmanager
+
+from wideep import __version__
+from wideep.edge import systemd
+from wideep.edge.admin.operations import Operations
+from wideep.edge.admin.service import Administration
+from wideep.edge.clock import Clock
+from wideep.edge.config import Config
+from wideep.edge.features import add_features
+from wideep.edge.gateway import TICK_S, Gateway
+from wideep.firmware_bridge.identities import default_name, parse_identity
+from wideep.firmware_bridge.link import Link
+from wideep.firmware_bridge.topics import Topics
+
+log = logging.getLogger("wideep")
+
+
+def serve(config: Config, devices: Iterable[str] = ()) -> None:
+    """Runs until SIGTERM or Ctrl-C."""
+    systemd.start_logging(config.log_level)
+    with_selector = asyncio.SelectorEventLoop()  # Windows' default loop cannot watch a socket for paho
+    try:
+        with_selector.run_until_complete(_serve(config, devices))
+    finally:
+        with_selector.close()
+
+
+async def _serve(config: Config, devices: Iterable[str]) -> None:
+    stop, loop = asyncio.Event(), asyncio.get_running_loop()
+    for number in (signal.SIGTERM, signal.SIGINT):
+        signal.signal(number, lambda *_: loop.call_soon_threadsafe(stop.set))
+    async with running(config, devices) as (gateway, operations), AsyncExitStack() as stack:
+        if config.http.listen:
+            from wideep.edge.web.server import serving
+
+            await stack.enter_async_context(serving(gateway, operations))
+        gateway.features.append(systemd.Watchdog())
+        gc.freeze()  # a full collection would otherwise walk every module, and delay positions
+        systemd.notify("READY=1")
+        await stop.wait()
+        systemd.notify("STOPPING=1")
+    log.info("stopped")
+
+
+@asynccontextmanager
+async def running(config: Config, devices: Iterable[str] = ()) -> AsyncIterator[tuple[Gateway, Operations]]:
+    """A gateway on the current loop. `devices` are identities, enrolled for this run only."""
+    gateway = Gateway(config, Link(config.broker, Topics(config.site).status), Clock())
+    gateway.loop = asyncio.get_running_loop()
+    add_features(gateway)
+    administration = await asyncio.to_thread(Administration, gateway)
+    tasks = []
+    try:
+        for text in devices:
+            identity = parse_identity(text, gateway.kind)
+            name = default_name(text)
+            if not gateway.devices.resolver.resolve(identity) and name not in gateway.devices:
+                gateway.enrol(name, [identity], "run")
+        _introduce(gateway)
+        tasks = [asyncio.create_task(gateway.link.run()), asyncio.create_task(_keep_ticking(gateway))]
+        yield gateway, administration.operations
+    finally:
+        await asyncio.to_thread(administration.close)
+        for task in tasks:
+            task.cancel()
+        await asyncio.gather(*tasks, return_exceptions=True)
+
+
+async def _keep_ticking(gateway: Gateway) -> None:
+    loop = asyncio.get_running_loop()
+    while True:
+        loop.call_soon(gateway.tick)  # as a callback, so that a fault in one tick is logged and ends nothing
+        await asyncio.sleep(TICK_S)
+
+
+def _introduce(gateway: Gateway) -> None:
+    config = gateway.config
+    log.info("wideep %s serves site %s from %s", __version__, config.site, config.state)
+    if gateway.localizer is None:
+        log.info("no model yet, so no positions: make a survey, then run `wideep retrain`")
+    if not len(gateway.devices) and not config.all_devices:
+        log.info("no device is enrolled yet: run `wideep device add`, or start with --device ID")
