@@ -18,7 +18,8 @@ from wideep.core.files.times import TimeForm, read_times
 from wideep.core.matching import joined
 from wideep.core.readings import Readings
 from wideep.core.scans import Scans, Window
-from wideep.core.tables import csv_bytes, parse_table, read_content, write_table
+from wideep.core.tables import csv_bytes, parse_table, write_table
+from wideep.core.text_files import read_content
 from wideep.core.windows import assemble
 
 

@@ -14,7 +14,8 @@ from wideep.core.labels import number_names
 from wideep.core.names import listed
 from wideep.core.places import Places
 from wideep.core.scans import Kind
-from wideep.core.tables import Table, column_key, column_unit
+from wideep.core.table_layout import column_key, column_unit
+from wideep.core.tables import Table
 
 # Each role's names, the preferred one first. UJIIndoorLoc's are among them.
 NAMES = {

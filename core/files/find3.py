@@ -13,7 +13,8 @@ from wideep.core.files.times import TimeForm, numeric_form
 from wideep.core.labels import number_labels, spelled_alike
 from wideep.core.names import is_mac, listed
 from wideep.core.scans import Scans
-from wideep.core.tables import MAX_CELLS, MAX_COLUMNS, MAX_TEXT
+from wideep.core.table_layout import MAX_CELLS, MAX_COLUMNS
+from wideep.core.tables import MAX_TEXT
 
 Text = Annotated[str, msgspec.Meta(pattern=rf"\A[^\x00-\x1f\x7f]{{0,{MAX_TEXT}}}\Z")]
 # FIND3 takes sensors of any type, a thermometer too.
@@ -21,7 +22,7 @@ RADIOS = {"wifi", "bluetooth", "ble"}
 
 
 class _Record(msgspec.Struct, rename={"sensors": "s", "device": "d", "room": "l", "time": "t"}):
-    sensors: dict[Text, dict[Text, Annotated[float, msgspec.Meta(ge=-1e30, le=1e30)]]]
+    sensors: dict[Text, dict[Text, float]]
     device: Text = ""
     room: Text = ""
     time: Annotated[float, msgspec.Meta(ge=0, le=1e18)] = 0
@@ -48,7 +49,7 @@ def parse_find3(content: bytes, name: str) -> tuple[Scans, TimeForm]:
     if not heard:
         raise WideepError(f"{name} has no wifi or bluetooth signal strengths")
     rows, addresses, values = zip(*heard, strict=True)
-    levels_dbm, impossible = sift(np.array(values, np.float32))
+    levels_dbm, impossible = sift(np.array(values))
     if impossible.any():
         row, address, level = heard[impossible.argmax()]
         raise WideepError(f"{name}, line {list(records)[row]}: {address} is {level:g}, {IMPOSSIBLE}")

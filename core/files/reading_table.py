@@ -9,7 +9,7 @@ from wideep.core.files.columns import Columns
 from wideep.core.files.levels import IMPOSSIBLE, sift
 from wideep.core.readings import READING, STATUS_NAMES, Readings
 from wideep.core.stretches import steps_back
-from wideep.core.tables import MAX_COLUMNS
+from wideep.core.table_layout import MAX_COLUMNS
 
 MAX_COUNT = 1_000_000
 
@@ -24,7 +24,7 @@ def readings_of(columns: Columns, time_s: Doubles) -> Readings:
             )
     columns.ignore(columns.others(), "columns that readings do not have")
     status = _status(columns)
-    rssi_dbm, impossible = sift(table.numbers(roles["rssi"]).clip(-1e30, 1e30).astype(np.float32))
+    rssi_dbm, impossible = sift(table.numbers(roles["rssi"]))
     table.refuse(roles["rssi"], impossible, IMPOSSIBLE)
     heard = ~np.isnan(rssi_dbm)
     # Some loggers write "online" on every reading.

@@ -5,13 +5,14 @@ import re
 import numpy as np
 import polars as pl
 
-from wideep.core.arrays import Bools, Doubles, Floats
+from wideep.core.arrays import Doubles, Floats, Indices
 from wideep.core.errors import WideepError
 from wideep.core.files.columns import KEYS, Columns, log
-from wideep.core.files.levels import IMPOSSIBLE, sift
+from wideep.core.files.levels import IMPOSSIBLE, NOT_HEARD, sift
 from wideep.core.names import source_key
 from wideep.core.scans import Scans
-from wideep.core.tables import column_key
+from wideep.core.table_layout import column_key
+from wideep.core.tables import Table
 
 # Columns that surveys often have, and whose values may pass for dBm.
 _NOT_A_SOURCE = re.compile(
@@ -32,21 +33,21 @@ def scans_of(columns: Columns, time_s: Doubles) -> Scans:
     table = columns.table
     others = [name for name in columns.others() if name not in _UJI_EXTRAS]
     names = [name for name in others if not _is_named_otherwise(name)]
-    rss_dbm, is_source = _read_levels(columns, names) if names else (np.empty((0, 0), np.float32), [])
-    sources = tuple(name for name, kept in zip(names, is_source, strict=True) if kept)
+    heard = {one.name: levels for one in table.as_numbers(names) if (levels := _levels(table, one))}
+    sources = tuple(heard)
     if not sources:
         raise WideepError(
             f"{table.name} has no signal strengths: it needs a column of negative dBm for each source, "
             "or the columns time, device, sniffer and rssi"
         )
-    columns.ignore(
-        sorted(set(others) - set(sources), key=others.index), "columns that are not signal strengths"
-    )
+    columns.ignore([name for name in others if name not in heard], "columns that are not signal strengths")
     first: dict[str, str] = {}
     for name in sources:
         if (twin := first.setdefault(source_key(name), name)) != name:
             raise WideepError(f"{table.name}: columns {twin!r} and {name!r} are the same source: keep one")
-    rss_dbm = np.ascontiguousarray(rss_dbm if len(sources) == len(names) else rss_dbm[:, is_source])
+    rss_dbm = np.full((len(table), len(sources)), np.nan, np.float32)
+    for j, (rows, levels_dbm) in enumerate(heard.values()):
+        rss_dbm[rows, j] = levels_dbm
     _clear_filler(rss_dbm, table.name)
     offline = np.zeros(rss_dbm.shape, np.bool_)
     return Scans(
@@ -59,33 +60,34 @@ def _is_named_otherwise(name: str) -> bool:
     return key in KEYS or _NOT_A_SOURCE.fullmatch(key) is not None
 
 
-def _read_levels(columns: Columns, names: list[str]) -> tuple[Floats, Bools]:
-    """A column is a source if most of what it holds, marks aside, are usual levels. A stray value is refused."""
-    table = columns.table
-    numbers = table.as_numbers(names, pl.Float32)
-    rss_dbm, faulty = sift(numbers.to_numpy())
-    for j, column in enumerate(numbers):
-        texts = table.cells[column.name]
-        if column.null_count() > texts.null_count():
-            faulty[:, j] |= (column.is_null() & texts.is_not_null()).to_numpy()
-    usual, strong = (rss_dbm <= STRONG_DBM).sum(axis=0), (rss_dbm > STRONG_DBM).sum(axis=0)
-    faults = faulty.sum(axis=0)
-    is_source = usual >= faults + strong
-    # Levels scatter by whole decibels. A longitude does not.
-    span_db = np.fmax.reduce(rss_dbm) - np.fmin.reduce(rss_dbm)
-    is_source &= ~((span_db > 0) & (span_db < 0.1) & (usual > 10))
-    for j in np.flatnonzero(usual == 0):
-        # Nothing but zeros is a counter or a flag, unless zero is how the whole file says "unheard".
-        is_source[j] &= not (numbers[:, int(j)] == 0).all(ignore_nulls=False)
-    for j in np.flatnonzero(is_source & (faults > 0)):
-        table.refuse(names[j], faulty[:, j], IMPOSSIBLE)
-    return rss_dbm, is_source
+def _levels(table: Table, numbers: pl.Series) -> tuple[Indices, Floats] | None:
+    """The rows that heard this source, and how well; None if the column is no source.
+
+    It is one if most of what it holds, marks aside, are usual levels. Then a stray value in it is refused.
+    """
+    values, texts = numbers.to_numpy(), table.cells[numbers.name]
+    rows = np.flatnonzero((values == values) & (values != NOT_HEARD[0]))
+    levels_dbm, impossible = sift(values[rows])
+    faults = np.count_nonzero(impossible) + numbers.null_count() - texts.null_count()
+    usual_dbm = levels_dbm[levels_dbm <= STRONG_DBM]
+    if len(usual_dbm) < faults + np.count_nonzero(levels_dbm > STRONG_DBM):
+        return None
+    # Levels scatter by whole decibels, and a longitude does not.
+    if len(usual_dbm) > 10 and 0 < usual_dbm.max() - usual_dbm.min() < 0.1:
+        return None
+    if len(rows) == len(values) and not values.any():
+        return None
+    if faults:
+        faulty = (numbers.is_null() & texts.is_not_null()).to_numpy(writable=True)
+        faulty[rows[impossible]] = True
+        table.refuse(numbers.name, faulty, IMPOSSIBLE)
+    return rows, levels_dbm
 
 
 def _clear_filler(rss_dbm: Floats, name: str) -> None:
     """A file that marks nothing as unheard may use its weakest level for that: -100, or -110."""
-    weakest = rss_dbm.min()
-    if weakest <= -100:
+    weakest = rss_dbm[:1000].min()  # NaN in a file that has marks
+    if weakest <= -100 and weakest == rss_dbm.min():
         filler = rss_dbm == weakest
         if filler.sum() > 2 + (~filler & (rss_dbm < weakest + 3)).sum():
             rss_dbm[filler] = np.nan
