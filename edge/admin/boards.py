@@ -21,9 +21,10 @@ class Boards:
         self._gateway, self._store, self._models = gateway, store, models
 
     def resume(self) -> None:
-        boards = dict(self._store.boards)
-        places = {board_id: board.source for board_id, board in boards.items() if board.enabled}
-        self._gateway.call(self._gateway.sniffers.arrange, places, boards.keys() - places.keys())
+        live = self._models.live
+        self._gateway.call(
+            self._gateway.sniffers.arrange, *self._store.wiring(), set(live.moved if live else [])
+        )
 
     def replace(self, request: ReplaceSniffer) -> Named:
         """The new board feeds the old one's source, so that the survey and the model still hold."""
@@ -64,10 +65,9 @@ class Boards:
                 store.models[key] = replace(stored, moved=sorted({*stored.moved, source}))
 
     def _apply(self, source: str) -> None:
-        gateway, live = self._gateway, self._models.live
         self.resume()
-        gateway.call(gateway.sniffers.mask, set(live.moved if live else []))
-        gateway.call(lambda: gateway.tracker and gateway.tracker.clear_drift(source))
+        if tracker := self._gateway.tracker:
+            self._gateway.call(tracker.clear_drift, source)
 
     def _board(self, source: str) -> str:
         """The id of the board that stands at this source."""

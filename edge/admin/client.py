@@ -95,13 +95,19 @@ class Client:
     def prepare(self, name: str, body: bytes) -> tuple[str, Seal, Iterator[bytes]]:
         """A request's id, its cipher and its signed messages, over a new nonce."""
         greeting, _ = self._receive([self._say_hello(0)], GREETING_S)
-        topic, request_id, own = self._topics.request(name), secrets.token_hex(12), X25519PrivateKey.generate()
+        topic, request_id, own = (
+            self._topics.request(name),
+            secrets.token_hex(12),
+            X25519PrivateKey.generate(),
+        )
         seal = Seal(own, greeting.key, request_id)
         part_bytes = self._packet_bytes - envelope.OVERHEAD_BYTES - len(topic.encode())
         public = own.public_key().public_bytes_raw()
 
         def signed(offset: int, part: bytes) -> bytes:
-            header = RequestHeader(1, request_id, greeting.nonce, public, len(body), offset, len(part), part_bytes)
+            header = RequestHeader(
+                1, request_id, greeting.nonce, public, len(body), offset, len(part), part_bytes
+            )
             return envelope.sign(self._key, topic, header, part)
 
         return request_id, seal, (signed(*one) for one in seal.parts(body, part_bytes, answer=False))

@@ -3,14 +3,14 @@
 import logging
 
 from wideep.core.errors import WideepError
+from wideep.edge.admin.device_file import check_device_name
 from wideep.edge.admin.historian import Historian
 from wideep.edge.admin.messages import AddDevices, DeviceEntry, Named, Request
 from wideep.edge.admin.nearby import Nearby
 from wideep.edge.gateway import Gateway
 from wideep.edge.state.records import Device
 from wideep.edge.state.store import Store
-from wideep.firmware_bridge.identities import holds_key, parse_identity, shown
-from wideep.firmware_bridge.topics import check_name
+from wideep.firmware_bridge.identities import parse_identity, shown
 
 MAX_DEVICES, MAX_IDENTITIES = 10_000, 16
 log = logging.getLogger(__name__)
@@ -33,12 +33,14 @@ class Devices:
         spellings = {name.casefold(): name for name in known}
         changed: dict[str, Device] = {}
         for asked in request.devices:
-            name = _check_device_name(asked.name)
+            name = check_device_name(asked.name)
             name = spellings.setdefault(name.casefold(), name)
             identities = self._parse(name, asked.identities)
             for identity in identities:
                 if (owner := owners.setdefault(identity, name)) != name:
-                    raise WideepError(f"{shown(identity)} cannot be {name!r}: it belongs to the device {owner!r}")
+                    raise WideepError(
+                        f"{shown(identity)} cannot be {name!r}: it belongs to the device {owner!r}"
+                    )
             before = known[name].identities if name in known else []
             known[name] = changed[name] = Device(list(dict.fromkeys([*before, *identities])))
             if len(known[name].identities) > MAX_IDENTITIES:
@@ -75,12 +77,6 @@ class Devices:
     def _enrol(self, devices: dict[str, Device]) -> None:
         for name, device in devices.items():
             self._gateway.call(self._gateway.enrol, name, device.identities)
-
-
-def _check_device_name(name: str) -> str:
-    if holds_key(name):
-        raise WideepError("a device's name is published, so it cannot be a key; give the name first, then the key")
-    return check_name(name.strip(), "device")
 
 
 def _entry(name: str, device: Device) -> DeviceEntry:

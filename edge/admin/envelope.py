@@ -11,7 +11,7 @@ client makes for the request. Bodies are thus unreadable on the broker, which ma
 phone's identity key.
 """
 
-from base64 import b64decode, b64encode
+from base64 import b16decode, b16encode
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from typing import Annotated, Literal
@@ -29,11 +29,13 @@ from wideep.core.errors import WideepError
 HELLO = "hello"  # the one operation that is not signed: it asks for a nonce
 MAX_HEADER_BYTES = 1024
 MAX_PART_BYTES = 1 << 20
-OVERHEAD_BYTES = 450  # the most that MQTT, the header, the signature and the seal add to a topic and a part
+OVERHEAD_BYTES = 480  # the most that MQTT, the header, the signature and the seal add to a topic and a part
 
 Id = Annotated[str, msgspec.Meta(pattern=r"\A[\w-]{0,64}\Z")]
 Size = Annotated[int, msgspec.Meta(ge=0, lt=2**48)]
-Reason = Literal["malformed", "unsigned", "signature", "stale", "repeated", "incomplete", "oversized", "refused"]
+Reason = Literal[
+    "malformed", "unsigned", "signature", "stale", "repeated", "incomplete", "oversized", "refused"
+]
 
 
 class RequestHeader(msgspec.Struct, frozen=True):
@@ -93,7 +95,7 @@ class Seal:
 
 def sign(key: Ed25519PrivateKey, topic: str, header: RequestHeader, part: bytes) -> bytes:
     line = msgspec.json.encode(header)
-    return b"\n".join([line, b64encode(key.sign(_signed(topic, line, part))), part])
+    return b"\n".join([line, b16encode(key.sign(_signed(topic, line, part))), part])
 
 
 def request_header(payload: bytes) -> RequestHeader:
@@ -107,15 +109,19 @@ def request_header(payload: bytes) -> RequestHeader:
 def verify(keys: Iterable[Ed25519PublicKey], topic: str, header: RequestHeader, payload: bytes) -> bytes:
     """The request's sealed part, if one of the keys signed it for this topic."""
     if len(payload) > MAX_PART_BYTES + 2 * MAX_HEADER_BYTES:
-        raise Refusal("oversized", f"a message may carry at most {MAX_PART_BYTES >> 20} MiB; send it in parts")
+        raise Refusal(
+            "oversized", f"a message may carry at most {MAX_PART_BYTES >> 20} MiB; send it in parts"
+        )
     line, signature, part, *_ = *payload.split(b"\n", 2), b"", b""
     if not signature:
         raise Refusal("unsigned", "the request is not signed; send it with the wideep command")
     if len(part) < header.length:
-        raise Refusal("incomplete", f"the request was cut short: {len(part)} of {header.length} bytes arrived")
+        raise Refusal(
+            "incomplete", f"the request was cut short: {len(part)} of {header.length} bytes arrived"
+        )
     for key in keys:
         with suppress(InvalidSignature, ValueError):
-            key.verify(b64decode(signature), _signed(topic, line, part))
+            key.verify(b16decode(signature), _signed(topic, line, part))
             return part
     raise Refusal(
         "signature",

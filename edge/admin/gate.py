@@ -46,7 +46,9 @@ class Gate:
         nonce = f"{self._run}.{int(self._now_s())}"
         return ResponseHeader(1, header.id, nonce, self._own_key.public_key().public_bytes_raw())
 
-    def admit(self, topic: str, header: RequestHeader, payload: bytes, max_bytes: int) -> Exchange | ResponseHeader:
+    def admit(
+        self, topic: str, header: RequestHeader, payload: bytes, max_bytes: int
+    ) -> Exchange | ResponseHeader:
         """The request once it is whole, or else the receipt for this part of it."""
         part = envelope.verify(self._keys, topic, header, payload)
         self.expire()
@@ -79,7 +81,8 @@ class Gate:
             raise Refusal("repeated", "the request has arrived before, and is not carried out twice")
         if header.size > max_bytes:
             raise Refusal(
-                "oversized", f"the request has {header.size / 2**20:.1f} MiB, and the limit is {max_bytes >> 20} MiB"
+                "oversized",
+                f"the request has {header.size / 2**20:.1f} MiB, and the limit is {max_bytes >> 20} MiB",
             )
         if len(self._transfers) >= MAX_TRANSFERS:  # the one that has been silent longest was abandoned
             del self._transfers[min(self._transfers, key=lambda one: self._transfers[one].heard_s)]

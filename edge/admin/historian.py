@@ -36,7 +36,9 @@ class Historian(Feature):
         if len(self._inbox) < MAX_WAITING:
             self._inbox.extend(zip(times_s, positions, strict=True))
         else:
-            self._gateway.drop("history_backlog", "the disk is too slow for the history")
+            self._gateway.drops.add(
+                "unwritten", "fixes that the history had no time to write", len(positions)
+            )
 
     def tick(self, *, flush: bool = False) -> None:
         clock = self._gateway.clock

@@ -6,18 +6,19 @@ from pathlib import Path
 from cryptography.exceptions import UnsupportedAlgorithm
 from cryptography.hazmat.primitives import serialization
 from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey, Ed25519PublicKey
+from cryptography.hazmat.primitives.asymmetric.types import PrivateKeyTypes
 
-from wideep.core.atomic import write_atomically
 from wideep.core.errors import WideepError
 
 
-def make_key(path: Path) -> Ed25519PrivateKey:
-    key = Ed25519PrivateKey.generate()
-    pem = key.private_bytes(
+def new_key() -> Ed25519PrivateKey:
+    return Ed25519PrivateKey.generate()
+
+
+def private_pem(key: PrivateKeyTypes) -> bytes:
+    return key.private_bytes(
         serialization.Encoding.PEM, serialization.PrivateFormat.PKCS8, serialization.NoEncryption()
     )
-    write_atomically(path, pem, 0o600)
-    return key
 
 
 def read_key(path: Path) -> Ed25519PrivateKey:
@@ -43,5 +44,5 @@ def parse_public(text: str) -> Ed25519PublicKey:
         return Ed25519PublicKey.from_public_bytes(b64decode(text.strip(), validate=True))
     except ValueError:
         raise WideepError(
-            "each of `keys` under [admin] must be a public key as `wideep init` prints it: 44 characters of base64"
+            "each of `keys` under [admin] is a public key from `wideep init`: 44 characters of base64"
         ) from None

@@ -7,7 +7,7 @@ from typing import Annotated, Any, Generic, Literal, Protocol, TypeVar
 from msgspec import Meta, Struct
 
 from wideep.core.site import Site
-from wideep.edge.findings import Health
+from wideep.edge.health import Health
 from wideep.edge.state.records import Metres, Place, Point, StoredModel
 from wideep.firmware_bridge.wire import Position
 
@@ -131,8 +131,12 @@ class Score(Struct, frozen=True):
     missed: float  # the share with no answer, or with the wrong building, floor or room
 
 
-class File(Struct, frozen=True):
-    content: bytes
+class Extract(Struct, frozen=True):
+    """A point with its readings, which `survey_file` turns into rows."""
+
+    point: Point
+    sources: list[str]  # those that listened then, and that still stand where they stood
+    readings: bytes  # as stored: a JSON list of PointReading, compressed with zlib
 
 
 class Upload(Request, frozen=True):
@@ -207,7 +211,7 @@ SURVEY_STOP = Operation("survey/stop", StopRecording, Progress)
 SURVEY_PROGRESS = Operation("survey/progress", Request, Progress)
 SURVEY_LIST = Operation("survey/list", Request, Survey)
 SURVEY_DROP = Operation("survey/drop", Points, Points)
-SURVEY_PULL = Operation("survey/pull", Selection, File)  # a readings file, as .csv.gz
+SURVEY_PULL = Operation("survey/pull", Selection, list[Extract])
 SURVEY_CHECK = Operation("survey/check", Check, dict[int, Score], MAX_MODEL_BYTES)
 
 SITE_GET = Operation("site/get", Request, Site)

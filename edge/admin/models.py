@@ -128,11 +128,11 @@ class ModelShelf:
         return localizer
 
     def _serve(self, key: int, model: Model, localizer: Localizer) -> None:
-        stored, gateway = self._store.models[key], self._gateway
+        stored, wiring, gateway = self._store.models[key], self._store.wiring(), self._gateway
 
         def swap() -> None:
             gateway.use(localizer, stored.id)
-            gateway.sniffers.mask(set(stored.moved))
+            gateway.sniffers.arrange(*wiring, set(stored.moved))
 
         gateway.call(swap)
         self._live, self.model = key, model

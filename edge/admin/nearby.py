@@ -41,13 +41,17 @@ class Nearby:
             self._offered.clear()
         loudest = gateway.call(self._loudest, now_s)
         heard = [
-            Candidate(self._offer([identity]), shown(identity), sniffer, rssi, rssi >= HELD_AGAINST_DBM, problem)
+            Candidate(
+                self._offer([identity]), shown(identity), sniffer, rssi, rssi >= HELD_AGAINST_DBM, problem
+            )
             for identity, (rssi, sniffer) in sorted(loudest.items(), key=lambda one: -one[1][0])[:MAX_SHOWN]
             for problem in [_problem(identity, gateway.kind)]
         ]
         known = [
-            Candidate(self._offer(list(one.identities)), shown(one.identities[0]), None, None, False, None, one.name)
-            for one in gateway.call(gateway.resolver.offers)
+            Candidate(
+                self._offer(list(one.identities)), shown(one.identities[0]), None, None, False, None, one.name
+            )
+            for one in gateway.call(gateway.devices.resolver.offers)
         ]
         return heard + known
 
@@ -69,12 +73,16 @@ class Nearby:
 
     def _tap(self, report: Report) -> None:
         now_s = self._gateway.clock.now()
-        self._heard.extend((now_s, report.sniffer, one) for one in report.readings if WEAKEST_DBM <= one.rssi < 20)
+        self._heard.extend(
+            (now_s, report.sniffer, one) for one in report.readings if WEAKEST_DBM <= one.rssi < 20
+        )
 
     def _loudest(self, now_s: float) -> dict[str, tuple[float, str]]:
         """For each stranger, the best of the sniffers' latest readings."""
-        resolve = self._gateway.resolver.resolve
-        latest = {(one.device, sniffer): one for time_s, sniffer, one in self._heard if now_s - time_s < RECENT_S}
+        resolve = self._gateway.devices.resolver.resolve
+        latest = {
+            (one.device, sniffer): one for time_s, sniffer, one in self._heard if now_s - time_s < RECENT_S
+        }
         loudest = {}
         for (device, sniffer), one in sorted(latest.items(), key=lambda item: item[1].rssi):
             if len(device) <= 100 and not (resolve(device) or (one.address and resolve(one.address))):

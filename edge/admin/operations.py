@@ -91,9 +91,13 @@ class Operations:
         def run() -> Any:
             operation = find_operation(name)
             if len(body) > operation.max_bytes:
-                raise WideepError(f"the request is over the limit of {operation.max_bytes >> 20} MiB for {name}")
+                raise WideepError(
+                    f"the request is over the limit of {operation.max_bytes >> 20} MiB for {name}"
+                )
             try:
-                request = decode(body, type=operation.request) if body else msgspec.convert({}, operation.request)
+                request = (
+                    decode(body, type=operation.request) if body else msgspec.convert({}, operation.request)
+                )
             except (msgspec.DecodeError, UnicodeError, RecursionError) as error:
                 raise WideepError(f"not a valid request for {name}: {error}") from None
             return self._run(operation, request)

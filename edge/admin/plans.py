@@ -14,7 +14,7 @@ MAX_PIXELS = 50_000_000
 
 
 def clean_picture(content: bytes) -> tuple[str, bytes]:
-    """A name and new bytes: pixels alone, upright, without a photograph's GPS position or a hidden payload."""
+    """A name and new bytes: pixels alone, upright, with no GPS position or hidden payload."""
     if len(content) > MAX_PLAN_BYTES:
         raise WideepError(f"the picture is over the limit of {MAX_PLAN_BYTES >> 20} MiB; save it smaller")
     too_large = WideepError(f"the picture has over {MAX_PIXELS // 10**6} million pixels; save it smaller")

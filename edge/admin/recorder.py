@@ -10,7 +10,8 @@ from wideep.core.errors import WideepError
 from wideep.edge.admin.messages import Progress, Request, StartRecording, StopRecording, TurnCorner
 from wideep.edge.admin.recording import MAX_READINGS, Recording
 from wideep.edge.admin.survey import find_points
-from wideep.edge.gateway import Gateway, Heard
+from wideep.edge.gateway import Gateway
+from wideep.edge.intake import Heard
 from wideep.edge.state.damage import disk_errors
 from wideep.edge.state.store import Store
 
@@ -39,7 +40,9 @@ class Recorder:
         if request.replace:
             find_points(self._store, [request.replace])
         request = replace(request, devices=self._choose(request.devices))
-        smoothing_s = gateway.call(lambda: max((one.smoothing_s for one in gateway.sniffers), default=0))
+        smoothing_s = gateway.call(
+            lambda: max((one.smoothing_s for one in gateway.sniffers if one.online), default=0)
+        )
         clock = gateway.clock
         self._recording = Recording(request, clock.now(), clock.wall(), self._online(), smoothing_s)
         self._progress = Progress("settling", secrets.token_hex(4), request.place, request.devices)
@@ -83,10 +86,10 @@ class Recorder:
 
     def _online(self) -> set[str]:
         sniffers = self._gateway.sniffers
-        return self._gateway.call(lambda: {one.name for one in sniffers if one.online})
+        return self._gateway.call(lambda: {one.source for one in sniffers if one.online})
 
     def _choose(self, asked: list[str]) -> list[str]:
-        enrolled = self._gateway.call(lambda: sorted(self._gateway.devices))
+        enrolled = self._gateway.call(lambda: sorted(one.name for one in self._gateway.devices))
         if not enrolled:
             raise WideepError("no device is enrolled; enrol the one that you carry with `wideep device add`")
         choices = ", ".join(enrolled[:10]) + (" ..." if len(enrolled) > 10 else "")

@@ -37,7 +37,9 @@ class Recording:
         # By device and source: the seconds in which it was heard.
         self._seconds: dict[str, dict[str, set[int]]] = {name: defaultdict(set) for name in request.devices}
 
-    def add(self, time_s: float, device: str, source: str, rss_dbm: float, count: int, kind: Kind | None) -> None:
+    def add(
+        self, time_s: float, device: str, source: str, rss_dbm: float, count: int, kind: Kind | None
+    ) -> None:
         if time_s >= self.start_s and device in self._seconds and len(self._readings) < MAX_READINGS:
             reading = PointReading(round(time_s - self.start_s, 3), device, source, round(rss_dbm, 2), count)
             self._readings.append(reading)

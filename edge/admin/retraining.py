@@ -9,6 +9,7 @@ from pathlib import Path
 from wideep.core.errors import WideepError
 from wideep.edge.admin import messages
 from wideep.edge.admin.messages import Call, Check, Push, Request, Score, Selection
+from wideep.edge.admin.survey_file import save_survey
 
 Train = Callable[[Path, Path], None]  # reads a survey file, and writes a model file
 
@@ -34,8 +35,8 @@ def retrain(call: Call, train: Train, say: Callable[[str], None], *, force: bool
 
     def train_on(ids: list[int]) -> bytes:
         with tempfile.TemporaryDirectory() as folder:
-            survey, model = Path(folder, "survey.csv.gz"), Path(folder, "model.wideep")
-            survey.write_bytes(call(messages.SURVEY_PULL, Selection(ids)).content)
+            survey, model = Path(folder, "survey.csv"), Path(folder, "model.wideep")
+            save_survey(survey, call(messages.SURVEY_PULL, Selection(ids)))
             train(survey, model)
             return model.read_bytes()
 

@@ -26,7 +26,7 @@ log = logging.getLogger(__name__)
 
 
 class Administration:
-    """Signatures are checked on a thread of their own: never on the gateway's loop, nor behind a slow push."""
+    """Signatures are checked on their own thread: not on the gateway's loop, nor behind a slow push."""
 
     def __init__(self, gateway: Gateway) -> None:
         self._gateway = gateway
@@ -47,7 +47,7 @@ class Administration:
             if not retained and len(topic) < 500:
                 self._inbox.put_nowait((topic, payload[: _LONGEST + 1]))
         except Full:
-            self._gateway.drop("requests_overflow", "requests arrive faster than they can be checked")
+            self._gateway.drops.add("bad_request", "requests that came faster than they can be checked")
 
     def _serve(self) -> None:
         tick, ticked_s = self.operations.tick(), time.monotonic()
@@ -70,9 +70,15 @@ class Administration:
         try:
             header = envelope.request_header(payload)
             max_bytes = OPERATIONS[name].max_bytes if name in OPERATIONS else MAX_REQUEST_BYTES
-            admitted = self._gate.greet(header) if name == HELLO else self._gate.admit(topic, header, payload, max_bytes)
+            admitted = (
+                self._gate.greet(header)
+                if name == HELLO
+                else self._gate.admit(topic, header, payload, max_bytes)
+            )
         except Refusal as refusal:
-            gateway.call(gateway.drop, f"request_{refusal.reason}", str(refusal))
+            gateway.call(
+                gateway.drops.add, "bad_request", f"a request to administer the gateway: {refusal.reason}"
+            )
             admitted = ResponseHeader(1, header.id, reason=refusal.reason, error=str(refusal))
         if isinstance(admitted, ResponseHeader):
             self._respond(name, [envelope.respond(admitted)])

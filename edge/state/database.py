@@ -73,8 +73,13 @@ class Table(MutableMapping[Key, Record], Generic[Key, Record]):
         self._database, self._kind, self._decoder = database, kind, msgspec.json.Decoder(record)
 
     def __getitem__(self, key: Key) -> Record:
-        for (body,) in self._database.read("SELECT body FROM records WHERE kind=? AND key=?", self._kind, key):
-            return self._decoder.decode(zlib.decompress(body))
+        return self._decoder.decode(zlib.decompress(self.packed(key)))
+
+    def packed(self, key: Key) -> bytes:
+        for (body,) in self._database.read(
+            "SELECT body FROM records WHERE kind=? AND key=?", self._kind, key
+        ):
+            return bytes(body)
         raise KeyError(key)
 
     def __setitem__(self, key: Key, record: Record) -> None:

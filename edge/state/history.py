@@ -41,7 +41,9 @@ class History:
         with self._sql:
             self._sql.executemany("INSERT INTO fixes VALUES (?, ?, ?)", rows)
 
-    def between(self, device: str, start_s: float, end_s: float, limit: int, *, newest: bool = False) -> list[Position]:
+    def between(
+        self, device: str, start_s: float, end_s: float, limit: int, *, newest: bool = False
+    ) -> list[Position]:
         """The first `limit` fixes of that time, or with `newest` the last."""
         rows = self._sql.execute(
             "SELECT position FROM fixes WHERE device=? AND time_ms BETWEEN ? AND ? "
@@ -54,7 +56,9 @@ class History:
         self._kept.clear()
         with self._sql:
             self._sql.execute("DELETE FROM fixes WHERE time_ms < ?", (_ms(before_s),))
-            self._sql.execute("DELETE FROM fixes WHERE rowid <= (SELECT max(rowid) FROM fixes) - ?", (MAX_ROWS,))
+            self._sql.execute(
+                "DELETE FROM fixes WHERE rowid <= (SELECT max(rowid) FROM fixes) - ?", (MAX_ROWS,)
+            )
 
     def forget(self, device: str) -> None:
         self._kept.pop(device, None)

@@ -1,4 +1,4 @@
-"""What the gateway stores. Old state must always open: a field may be added, with a default, but not changed."""
+"""What the gateway stores. Old state must always open: add a field, with a default, but never change one."""
 
 from datetime import datetime
 from typing import Annotated, Literal

@@ -1,11 +1,11 @@
 """The layout of the state directory, and its one owner.
 
-    state.db      devices, sniffers, the survey and the list of models
-    site.json     zones, plans and sniffer positions
-    models/       the live model, and those before it
-    plans/        the plans' pictures
-    spare/        a second copy of the database, the site file and the models
-    history.db    past positions, if they are kept
+state.db      devices, sniffers, the survey and the list of models
+site.json     zones, plans and sniffer positions
+models/       the live model, and those before it
+plans/        the plans' pictures
+spare/        a second copy of the database, the site file and the models
+history.db    past positions, if they are kept
 """
 
 import logging
@@ -54,6 +54,13 @@ class Store:
     @property
     def last_point(self) -> int:
         return self.counters.get("point", 0)
+
+    def wiring(self) -> tuple[dict[str, str], set[str]]:
+        """The source that each changed board feeds, and the boards to ignore."""
+        boards = dict(self.boards)
+        return {name: one.source for name, one in boards.items()}, {
+            name for name in boards if not boards[name].enabled
+        }
 
     def disabled_sources(self) -> set[str]:
         """The sources that no board may feed."""

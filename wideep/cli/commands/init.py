@@ -1,0 +1,40 @@
+"""wideep init"""
+
+from pathlib import Path
+from typing import Annotated, Literal
+
+import typer
+
+from wideep.cli.options import BrokerOption
+
+app = typer.Typer()
+
+HERE = """
+Next, with an MQTT broker running:
+  wideep serve                   # leave it running
+  wideep device add NAME ID      # the phone or tag that you carry
+  wideep survey record X Y       # at ten or more points
+  wideep retrain
+  wideep where"""
+ELSEWHERE = """
+Next, copy {folder} to {host}, and install it there as docs/install.md says. Then, from here:
+  wideep doctor
+Keep admin.key on this machine, and back it up: the gateway obeys nothing else."""
+
+
+@app.command(rich_help_panel="Start")
+def init(
+    site: Annotated[str, typer.Option(metavar="NAME", help="One for each building and signal.")] = "home",
+    broker: BrokerOption = None,
+    gateway: Annotated[
+        str | None,
+        typer.Option(metavar="HOST", help="Also make all that this machine needs: config, accounts and TLS."),
+    ] = None,
+    kind: Annotated[Literal["ble", "wifi", "apscan"] | None, typer.Option(help="By default, any.")] = None,
+    config: Annotated[Path, typer.Option("--config", "-c", metavar="FILE")] = Path("wideep.toml"),
+) -> None:
+    """Write a commented config, and make the administrator's key."""
+    from wideep.installation import init_site
+
+    print("Wrote", ", ".join(map(str, init_site(config, site, broker, gateway, kind))))
+    print(ELSEWHERE.format(folder=config.parent / "gateway", host=gateway) if gateway else HERE)

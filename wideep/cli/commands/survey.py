@@ -1,0 +1,235 @@
+"""wideep survey record|walk|stop|list|drop|pull"""
+
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from wideep.cli.options import BrokerOption, ConfigOption, SiteOption
+from wideep.cli.remote import JsonOption, connect, count, print_json, print_table
+from wideep.core.errors import WideepError
+
+if TYPE_CHECKING:
+    from rich.console import RenderableType
+
+    from wideep.edge.admin.messages import Call, Progress
+    from wideep.edge.state.records import Place
+
+app = typer.Typer()
+survey = typer.Typer(help="Record the signals at known places, to train on.", no_args_is_help=True)
+app.add_typer(survey, name="survey", rich_help_panel="Site")
+
+NEGATIVE_NUMBERS = {"ignore_unknown_options": True}
+Devices = Annotated[
+    list[str] | None, typer.Option("--device", "-d", help="What you carry; repeat it for several.")
+]
+Floor = Annotated[str, typer.Option(metavar="NAME")]
+
+
+@survey.command(context_settings=NEGATIVE_NUMBERS)
+def record(
+    x: Annotated[float | None, typer.Argument(help="Metres, from any origin that you keep to.")] = None,
+    y: Annotated[float | None, typer.Argument()] = None,
+    room: Annotated[str, typer.Option("--room", "--zone", help="Enough by itself, without X and Y.")] = "",
+    floor: Floor = "",
+    building: Floor = "",
+    device: Devices = None,
+    seconds: Annotated[float | None, typer.Option(help="By default, until there is enough.")] = None,
+    settle: Annotated[float | None, typer.Option(help="Seconds to skip; by default what is needed.")] = None,
+    redo: Annotated[int | None, typer.Option(metavar="POINT", help="Record this point afresh.")] = None,
+    config: ConfigOption = None,
+    broker: BrokerOption = None,
+    site: SiteOption = None,
+) -> None:
+    """Record one point: stand at X Y and turn round once, or walk about in a room."""
+    from rich.live import Live
+
+    from wideep.edge.admin.messages import SURVEY_LIST, SURVEY_PROGRESS, SURVEY_START, Request, StartRecording
+
+    with connect(config, broker, site) as call:
+        if redo is not None and x is None and not room:
+            places = {
+                point.id: point.place for point in call(SURVEY_LIST, Request()).points if not point.path
+            }
+            if redo not in places:
+                raise WideepError(f"the survey has no standing point {redo}; `wideep survey list` shows them")
+            place = places[redo]
+        else:
+            place = _place(x, y, floor, building, room)
+        progress = ours = call(
+            SURVEY_START, StartRecording(place, device or [], False, settle, seconds, redo)
+        )
+        with _cancelled_by_interrupt(call), Live(_meter(progress), transient=True) as live:
+            while progress.running:
+                time.sleep(0.2)
+                progress = call(SURVEY_PROGRESS, Request())
+                if progress.recording != ours.recording:
+                    raise WideepError(
+                        "another recording has begun; `wideep survey list` shows what was saved"
+                    )
+                live.update(_meter(progress))
+        _report(progress)
+        _suggest(call(SURVEY_LIST, Request()).suggestion)
+
+
+@survey.command(context_settings=NEGATIVE_NUMBERS)
+def walk(
+    corners: Annotated[list[float], typer.Argument(metavar="X Y X Y...", help="The route's corners.")],
+    floor: Floor = "",
+    building: Floor = "",
+    device: Devices = None,
+    config: ConfigOption = None,
+    broker: BrokerOption = None,
+    site: SiteOption = None,
+) -> None:
+    """Record a walk: go at an even pace, and press Enter at each corner."""
+    from wideep.edge.admin import messages
+
+    if len(corners) < 4 or len(corners) % 2:
+        raise WideepError("give X and Y for each of two or more corners")
+    start = _place(corners[0], corners[1], floor, building, "")
+    with connect(config, broker, site) as call:
+        typer.prompt(f"At {start}, press Enter and set off", "", show_default=False)
+        call(messages.SURVEY_START, messages.StartRecording(start, device or [], walk=True))
+        with _cancelled_by_interrupt(call):
+            for x, y in zip(corners[2::2], corners[3::2], strict=True):
+                typer.prompt(f"Press Enter at {x:g}, {y:g}", "", show_default=False)
+                call(messages.SURVEY_CORNER, messages.TurnCorner(x, y))
+        _report(call(messages.SURVEY_STOP, messages.StopRecording()))
+
+
+@survey.command()
+def stop(config: ConfigOption = None, broker: BrokerOption = None, site: SiteOption = None) -> None:
+    """End the running recording now, and keep what it has."""
+    from wideep.edge.admin.messages import SURVEY_PROGRESS, SURVEY_STOP, Request, StopRecording
+
+    with connect(config, broker, site) as call:
+        if not call(SURVEY_PROGRESS, Request()).running:
+            raise WideepError("no recording is running")
+        _report(call(SURVEY_STOP, StopRecording()))
+
+
+@survey.command("list")
+def list_(
+    check: Annotated[bool, typer.Option("--check", help="Add the live model's error at each.")] = False,
+    json: JsonOption = False,
+    config: ConfigOption = None,
+    broker: BrokerOption = None,
+    site: SiteOption = None,
+) -> None:
+    """Show the recorded points, what they cover, and where to go next."""
+    import msgspec
+
+    from wideep.edge.admin.messages import SURVEY_CHECK, SURVEY_LIST, Check, Request
+
+    with connect(config, broker, site) as call:
+        found = call(SURVEY_LIST, Request())
+        scores = call(SURVEY_CHECK, Check()) if check else {}
+    if json:
+        print_json(msgspec.structs.asdict(found) | ({"scores": scores} if check else {}))
+        return
+    rows = (
+        (
+            point.id,
+            f"walk from {point.place}" if point.path else point.place,
+            f"{point.time.astimezone():%Y-%m-%d %H:%M}",
+            point.readings,
+            len(point.heard),
+            *((score.error_m, f"{score.missed:.0%}") if (score := scores.get(point.id)) else (None, None)),
+            ", ".join(found.outdated.get(point.id, [])),
+        )
+        for point in found.points
+    )
+    columns = ["point", "place", "recorded", "readings", "sources", "error (m)", "missed", "offline there"]
+    print_table(columns, rows, "No point is recorded; `wideep survey record` records one.")
+    for one in found.coverage:
+        storey = " ".join(filter(None, [one.floor and f"floor {one.floor}", one.building])) or "the site"
+        print(f"Covered: {one.share:.0%} of {storey}")
+    _suggest(found.suggestion)
+
+
+@survey.command()
+def drop(
+    points: Annotated[list[int], typer.Argument(help="Numbers from `wideep survey list`.")],
+    config: ConfigOption = None,
+    broker: BrokerOption = None,
+    site: SiteOption = None,
+) -> None:
+    """Delete points, and their readings."""
+    from wideep.edge.admin.messages import SURVEY_DROP, Points
+
+    with connect(config, broker, site) as call:
+        print(f"Dropped {count(len(call(SURVEY_DROP, Points(points)).ids), 'point')}")
+
+
+@survey.command()
+def pull(
+    output: Annotated[Path, typer.Option("--output", "-o", help=".csv or .csv.gz")] = Path("survey.csv"),
+    config: ConfigOption = None,
+    broker: BrokerOption = None,
+    site: SiteOption = None,
+) -> None:
+    """Save the survey's raw readings, as a file that `wideep train` reads."""
+    from wideep.edge.admin.messages import SURVEY_PULL, Selection
+    from wideep.edge.admin.survey_file import save_survey
+
+    with connect(config, broker, site) as call:
+        extracts = call(SURVEY_PULL, Selection())
+    save_survey(output, extracts)
+    print(f"Wrote {count(len(extracts), 'point')} to {output}")
+
+
+def _place(x: float | None, y: float | None, floor: str, building: str, room: str) -> "Place":
+    from wideep.edge.state.records import Place
+
+    try:
+        return Place(x, y, floor.strip(), building.strip(), room.strip())
+    except ValueError as error:
+        raise WideepError(f"{error}: try `wideep survey record 2.5 4` or `--room kitchen`") from None
+
+
+@contextmanager
+def _cancelled_by_interrupt(call: "Call") -> Iterator[None]:
+    from wideep.edge.admin.messages import SURVEY_STOP, StopRecording
+
+    try:
+        yield
+    except (KeyboardInterrupt, typer.Abort):
+        call(SURVEY_STOP, StopRecording(keep=False))
+        raise
+
+
+def _meter(progress: "Progress") -> "RenderableType":
+    from rich.progress_bar import ProgressBar
+    from rich.table import Table
+    from rich.text import Text
+
+    advice = "Walk about the room" if progress.place and progress.place.x is None else "Turn round slowly"
+    table = Table.grid(padding=(0, 2))
+    table.add_row("Settling" if progress.phase == "settling" else advice, ProgressBar(1, progress.share, 30))
+    for source, dbm in list(progress.signals.items())[:20]:
+        bar = ProgressBar(70, 0 if dbm is None else dbm + 100, 30, complete_style="green")
+        table.add_row(Text(source), bar, "unheard" if dbm is None else f"{dbm:.0f} dBm")
+    return table
+
+
+def _report(progress: "Progress") -> None:
+    if progress.phase != "saved" or progress.point is None:
+        raise WideepError(f"nothing was saved: {progress.message or 'the recording was cancelled'}")
+    point = progress.point
+    print(f"Saved point {point.id} at {point.place}: {count(point.readings, 'reading')}")
+    loudest = sorted(point.heard.items(), key=lambda one: -one[1])
+    heard = ", ".join(f"{source} {dbm:.0f}" for source, dbm in loudest[:16])
+    print(f"Heard (dBm): {heard}{f', and {len(loudest) - 16} more' if len(loudest) > 16 else ''}")
+    if deaf := [source for source in point.online if source not in point.heard]:
+        print(f"Unheard by: {', '.join(deaf)}")
+    if progress.message:
+        print(f"But {progress.message}")
+
+
+def _suggest(place: "Place | None") -> None:
+    if place:
+        print(f"Next: {place}")
