@@ -11,8 +11,12 @@ FOLDERS = {"wideep": "wideep"} | {
     f"wideep.{folder}": folder for folder in ("core", "edge", "firmware_bridge", "trainer")
 }
 NATIVE = Path("core/native")
-# Contraction is off so that float results do not depend on the instruction set.
-FLAGS = [] if sys.platform == "win32" else ["-O3", "-ffp-contract=off", "-fno-math-errno"]
+# No contraction, so that every kernel rounds alike. The rest lets plain float loops become vector code.
+FLAGS = (
+    ["/openmp:experimental"]
+    if sys.platform == "win32"
+    else ["-O3", "-ffp-contract=off", "-fno-math-errno", "-fno-trapping-math", "-fopenmp-simd"]
+)
 
 ParallelCompile().install()
 setup(

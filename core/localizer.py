@@ -1,0 +1,146 @@
+"""The localizer: a model made ready to turn scans into fixes."""
+
+import os
+from dataclasses import replace
+from typing import Literal
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from wideep.core import _native, model_rules, packing
+from wideep.core.arrays import Bools, Floats
+from wideep.core.errors import WideepError
+from wideep.core.fixes import Fixes
+from wideep.core.model import Model, SelfTest
+
+Backend = Literal["native", "onnxruntime"]
+
+KERNELS = tuple(_native.LANES)  # those that this CPU can run, the fastest first
+STRONGEST_DBM = 50
+
+
+class Localizer:
+    """Locates scans with one model. Any number of threads may share it.
+
+    A scan is one row of RSS in dBm, with a column for each of `sources` and NaN where unheard. `offline`
+    marks sources that could not have been heard: one row for each scan, or one for all.
+
+    `kernel` is one of KERNELS; the default is $WIDEEP_KERNEL, or else the fastest. A large batch uses up to
+    `threads` threads, by default one for each core. `skip=False` scores even the cells that cannot matter.
+    `provider` is ONNX Runtime's, for that backend.
+    """
+
+    def __init__(
+        self,
+        model: Model,
+        backend: Backend = "native",
+        *,
+        provider: str | None = None,
+        kernel: str | None = None,
+        threads: int | None = None,
+        skip: bool = True,
+    ) -> None:
+        model_rules.check(model)
+        self.model = model
+        self.sources = model.sources
+        self.cells = model.cells
+        self.backend = backend
+        self.kernel = _choose_kernel(kernel)
+        self._threads = _cores() if threads is None else threads
+        self._skip = skip
+        if self._threads < 1:
+            raise WideepError(f"threads is {threads}; it must be 1 or more")
+        if backend == "onnxruntime":
+            from wideep.core.onnx_backend import OnnxScorer
+
+            self._scorer: OnnxScorer | None = OnnxScorer(model, provider, self._threads)
+        elif backend != "native":
+            raise WideepError(f"there is no backend {backend!r}; choose native or onnxruntime")
+        elif provider:
+            raise WideepError(f"the provider {provider} needs the onnxruntime backend")
+        else:
+            self._scorer = None
+        bank = packing.pack_bank(model, _native.LANES[self.kernel])
+        self.native = _native.Localizer(self.kernel, bank, packing.pack_cells(model))
+
+    def locate(self, rss: ArrayLike, offline: ArrayLike | None = None) -> Fixes:
+        """A fix for each scan, on its own."""
+        return Fixes(self.native.locate(*self.batch(rss, offline), self._threads, self._skip), self.cells)
+
+    def posterior(self, rss: ArrayLike, offline: ArrayLike | None = None) -> Floats:
+        """[n, N]: how likely each scan is to come from each cell."""
+        return self.native.posterior(*self.batch(rss, offline), self._threads)
+
+    def score(self, rss: ArrayLike, offline: ArrayLike | None = None) -> Floats:
+        """[n, N]: the distance from each scan to what each cell's autoencoder makes of it."""
+        return self.native.score(*self.batch(rss, offline), self._threads)
+
+    def fuse(self, distance: ArrayLike, rss: ArrayLike, offline: ArrayLike | None = None) -> Fixes:
+        """The fixes for scans that are scored already."""
+        rss_dbm, mask = self._checked(rss, offline)
+        distance = np.asarray(distance, np.float32)
+        shape = (len(rss_dbm), len(self.cells))
+        if distance.shape != shape or not np.isfinite(distance).all():
+            raise WideepError(f"distance must be {list(shape)} finite numbers: a row a scan, a column a cell")
+        return Fixes(self.native.locate(rss_dbm, mask, distance, self._threads, False), self.cells)
+
+    def self_test(self) -> None:
+        """Raises WideepError unless the model's own scans get the distances that its trainer saw."""
+        test = self.model.self_test
+        # Loose enough for another backend's rounding, or a later release's.
+        slack = 0.01 * np.sqrt(self.model.bank.inside_weight.sum(axis=1)) + 0.05 * test.distance
+        wrong = ~(np.abs(self.score(test.rss_dbm) - test.distance) <= slack)
+        if wrong.any():
+            raise WideepError(
+                f"the model fails its self-test: {wrong.sum()} of {wrong.size} distances differ from those "
+                "at training; train it again"
+            )
+
+    def batch(self, rss: ArrayLike, offline: ArrayLike | None) -> tuple[Floats, Bools | None, Floats | None]:
+        """What a native call takes: the checked scans, and their distances if another backend scores."""
+        rss_dbm, mask = self._checked(rss, offline)
+        return rss_dbm, mask, self._scorer(rss_dbm, mask) if self._scorer else None
+
+    def _checked(self, rss: ArrayLike, offline: ArrayLike | None) -> tuple[Floats, Bools | None]:
+        width = len(self.sources)
+        try:
+            rss_dbm = np.array(rss, np.float32, copy=None, order="C", ndmin=2)
+        except (TypeError, ValueError) as error:
+            raise WideepError(f"rss must be rows of numbers, in dBm: {error}") from None
+        if rss_dbm.shape[1:] != (width,):
+            raise WideepError(
+                f"rss has shape {list(rss_dbm.shape)}, and the model needs [n, {width}]: "
+                "a column for each of localizer.sources"
+            )
+        if (at := _native.first_above(rss_dbm, STRONGEST_DBM)) >= 0:
+            raise WideepError(
+                f"row {at // width} has {rss_dbm.flat[at]:g} dBm for {self.sources[at % width]}, "
+                "which no radio hears; write NaN for a source that was not heard"
+            )
+        if offline is None:
+            return rss_dbm, None
+        mask = np.asarray(offline)
+        if mask.dtype != np.bool_ or mask.shape not in (rss_dbm.shape, (width,)):
+            raise WideepError(
+                f"offline is {mask.dtype}{list(mask.shape)}, and must be bool[{width}] "
+                f"or bool{list(rss_dbm.shape)}"
+            )
+        return rss_dbm, mask
+
+
+def with_self_test(model: Model, rss_dbm: Floats) -> Model:
+    """The model, with these scans and their distances stored for `Localizer.self_test`."""
+    return replace(model, self_test=SelfTest(rss_dbm, Localizer(model).score(rss_dbm)))
+
+
+def _choose_kernel(name: str | None) -> str:
+    name = name or os.environ.get("WIDEEP_KERNEL") or KERNELS[0]
+    if name not in KERNELS:
+        raise WideepError(
+            f"this CPU has no kernel {name!r} (see WIDEEP_KERNEL); it can run {', '.join(KERNELS)}"
+        )
+    return name
+
+
+def _cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1

@@ -1,0 +1,61 @@
+// The bank in integers, laid out for one vector width by core/packing.py.
+//
+// A vector has L lanes of 32 bits. A *quad* is four vectors: four units in each lane. A *block* is what is
+// scored at once: L cells, one in each lane, or in a *wide* bank one cell whose units fill the lanes.
+#pragma once
+
+#include <cstdint>
+
+#include "aligned.h"
+
+namespace wideep {
+
+// A *level* is a value of [0, 1] in 16 bits. Its top seven bits, a *byte*, are what a layer multiplies:
+// signed or unsigned alike, and small enough that two products fit in 16 bits on every instruction set.
+constexpr int kByteShift = 5;
+constexpr int16_t kOne = 127 << kByteShift;
+constexpr int16_t kOffline = -1;
+constexpr float kSilenceDbm = -200;  // this and less is unheard, like NaN
+
+struct Layer {
+  int depth;                // inputs / 4
+  int quads;                // of outputs
+  Aligned<int8_t> weights;  // [block][quad][depth][4][L][4]
+  Aligned<float> gain;      // [block][quad][4][L]: from a sum of products to the sigmoid's argument
+  Aligned<float> bias;      // the same
+};
+
+struct Bank {
+  int sources;
+  int blocks;
+  int block_cells;                        // L, or 1 if the bank is wide
+  bool shared_support;                    // every block reads the same sources in the same order
+  Aligned<float> low_dbm, levels_per_db;  // [source]
+  std::vector<Layer> layers;
+
+  // [block][quad][4 L], in the order that `narrow` gives.
+  Aligned<uint16_t> support;  // padding names source M, which is never heard
+  Aligned<int16_t> expected;
+  Aligned<int16_t> emphasis;  // sqrt(v), as a share of the cell's largest, in Q15
+
+  int error_shift;             // keeps the sum of a support's squared errors within 32 bits
+  Aligned<float> inside_gain;  // [block][cell]: from that sum to the inside term
+  float outside_gain;          // from a sum of squared bytes to the outside term
+  Aligned<int32_t> place;      // [cell of the model]: where it is among the blocks' cells
+
+  bool wide() const { return block_cells == 1; }
+  int places() const { return blocks * block_cells; }
+};
+
+// One scan, scaled, and what is known of it.
+struct Evidence {
+  const int16_t* level;  // [M + 1]; 0 where unheard, kOffline where offline
+  float* distance;       // [N]
+  int heard;
+  int energy;      // the sum of its squared bytes
+  float length;    // of the scaled scan
+  float variance;  // of the scaled scan, over the sources that are not offline
+  bool any_offline;
+};
+
+}  // namespace wideep

@@ -1,0 +1,70 @@
+// The primitives in AVX2. kernel_portable.cpp says what each one does.
+#include "kernel.h"
+
+#ifdef WIDEEP_X86
+#include <immintrin.h>
+
+WIDEEP_BEGIN_TARGET("avx2")
+
+#include "kernel_of.h"
+
+namespace wideep {
+namespace {
+
+struct Avx2 {
+  static constexpr int kLanes = 8;
+  static constexpr int kScans = 2;
+  using Ints = __m256i;
+  using Shorts = __m256i;
+  using Bytes = __m256i;
+
+  static Ints zero() { return _mm256_setzero_si256(); }
+  static void store_ints(void* to, Ints ints) { _mm256_storeu_si256(static_cast<__m256i*>(to), ints); }
+  static void add_shifted(int32_t* to, Ints ints, int shift) {
+    store_ints(to, _mm256_add_epi32(load_bytes(to), _mm256_srlv_epi32(ints, _mm256_set1_epi32(shift))));
+  }
+
+  static Bytes load_bytes(const void* from) { return _mm256_loadu_si256(static_cast<const __m256i*>(from)); }
+  static Bytes repeat_bytes(const void* from) { return _mm256_set1_epi32(four_bytes(from)); }
+  static Ints dot(Ints sum, Bytes input, Bytes weights) {
+    return _mm256_add_epi32(sum, _mm256_madd_epi16(_mm256_maddubs_epi16(input, weights), splat(1)));
+  }
+
+  static Ints rescale(Ints sum, const float* gain, const float* bias) {
+    const auto scaled = _mm256_mul_ps(_mm256_cvtepi32_ps(sum), _mm256_loadu_ps(gain));
+    // What is too large for an int would come out as the least one.
+    return _mm256_cvtps_epi32(
+        _mm256_min_ps(_mm256_add_ps(scaled, _mm256_loadu_ps(bias)), _mm256_set1_ps(32767)));
+  }
+  static Shorts narrow(Ints a, Ints b) { return _mm256_packs_epi32(a, b); }
+
+  static Shorts load_shorts(const int16_t* from) { return load_bytes(from); }
+  static Shorts splat(int16_t value) { return _mm256_set1_epi16(value); }
+  static Shorts add(Shorts a, Shorts b) { return _mm256_add_epi16(a, b); }
+  static Shorts subtract(Shorts a, Shorts b) { return _mm256_sub_epi16(a, b); }
+  static Shorts multiply(Shorts a, Shorts b) { return _mm256_mulhrs_epi16(a, b); }
+  static Shorts magnitude(Shorts a) { return _mm256_max_epi16(a, _mm256_subs_epi16(zero(), a)); }
+  static Shorts if_negative(Shorts test, Shorts then, Shorts otherwise) {
+    return _mm256_blendv_epi8(otherwise, then, _mm256_srai_epi16(test, 15));
+  }
+
+  static void store_bytes(uint8_t* to, Shorts low, Shorts high) {
+    const auto to_byte = splat(1 << (15 - kByteShift));
+    const auto by_unit = _mm256_packus_epi16(multiply(low, to_byte), multiply(high, to_byte));
+    const auto by_lane = _mm_setr_epi8(0, 4, 8, 12, 1, 5, 9, 13, 2, 6, 10, 14, 3, 7, 11, 15);
+    store_ints(to, _mm256_shuffle_epi8(by_unit, _mm256_broadcastsi128_si256(by_lane)));
+  }
+  static Ints squares(Shorts low, Shorts high) {
+    const auto even = _mm256_unpacklo_epi16(low, high), odd = _mm256_unpackhi_epi16(low, high);
+    return _mm256_add_epi32(_mm256_madd_epi16(even, even), _mm256_madd_epi16(odd, odd));
+  }
+};
+
+}  // namespace
+
+constexpr Kernel kAvx2 = kernel_of<Avx2>("avx2");
+
+}  // namespace wideep
+
+WIDEEP_END_TARGET
+#endif

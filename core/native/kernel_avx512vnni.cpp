@@ -1,0 +1,72 @@
+// The primitives in AVX-512 with VNNI. kernel_portable.cpp says what each one does.
+#include "kernel.h"
+
+#ifdef WIDEEP_X86
+#if defined(__GNUC__) && !defined(__clang__)  // GCC 12 warns of the undefined vectors in its own header
+#pragma GCC diagnostic ignored "-Wmaybe-uninitialized"
+#pragma GCC diagnostic ignored "-Wuninitialized"
+#endif
+#include <immintrin.h>
+
+WIDEEP_BEGIN_TARGET("avx512f,avx512bw,avx512vnni")
+
+#include "kernel_of.h"
+
+namespace wideep {
+namespace {
+
+struct Avx512Vnni {
+  static constexpr int kLanes = 16;
+  static constexpr int kScans = 6;
+  using Ints = __m512i;
+  using Shorts = __m512i;
+  using Bytes = __m512i;
+
+  static Ints zero() { return _mm512_setzero_si512(); }
+  static void store_ints(void* to, Ints ints) { _mm512_storeu_si512(static_cast<__m512i*>(to), ints); }
+  static void add_shifted(int32_t* to, Ints ints, int shift) {
+    store_ints(to, _mm512_add_epi32(load_bytes(to), _mm512_srlv_epi32(ints, _mm512_set1_epi32(shift))));
+  }
+
+  static Bytes load_bytes(const void* from) { return _mm512_loadu_si512(static_cast<const __m512i*>(from)); }
+  static Bytes repeat_bytes(const void* from) { return _mm512_set1_epi32(four_bytes(from)); }
+  static Ints dot(Ints sum, Bytes input, Bytes weights) { return _mm512_dpbusd_epi32(sum, input, weights); }
+
+  static Ints rescale(Ints sum, const float* gain, const float* bias) {
+    const auto scaled = _mm512_mul_ps(_mm512_cvtepi32_ps(sum), _mm512_loadu_ps(gain));
+    // What is too large for an int would come out as the least one.
+    return _mm512_cvtps_epi32(
+        _mm512_min_ps(_mm512_add_ps(scaled, _mm512_loadu_ps(bias)), _mm512_set1_ps(32767)));
+  }
+  static Shorts narrow(Ints a, Ints b) { return _mm512_packs_epi32(a, b); }
+
+  static Shorts load_shorts(const int16_t* from) { return load_bytes(from); }
+  static Shorts splat(int16_t value) { return _mm512_set1_epi16(value); }
+  static Shorts add(Shorts a, Shorts b) { return _mm512_add_epi16(a, b); }
+  static Shorts subtract(Shorts a, Shorts b) { return _mm512_sub_epi16(a, b); }
+  static Shorts multiply(Shorts a, Shorts b) { return _mm512_mulhrs_epi16(a, b); }
+  static Shorts magnitude(Shorts a) { return _mm512_max_epi16(a, _mm512_subs_epi16(zero(), a)); }
+  static Shorts if_negative(Shorts test, Shorts then, Shorts otherwise) {
+    return _mm512_mask_blend_epi16(_mm512_movepi16_mask(test), otherwise, then);
+  }
+
+  static void store_bytes(uint8_t* to, Shorts low, Shorts high) {
+    const auto to_byte = splat(1 << (15 - kByteShift));
+    const auto by_unit = _mm512_packus_epi16(multiply(low, to_byte), multiply(high, to_byte));
+    const auto by_lane = _mm_setr_epi8(0, 4, 8, 12, 1, 5, 9, 13, 2, 6, 10, 14, 3, 7, 11, 15);
+    store_ints(to, _mm512_shuffle_epi8(by_unit, _mm512_broadcast_i32x4(by_lane)));
+  }
+  static Ints squares(Shorts low, Shorts high) {
+    const auto even = _mm512_unpacklo_epi16(low, high), odd = _mm512_unpackhi_epi16(low, high);
+    return _mm512_add_epi32(_mm512_madd_epi16(even, even), _mm512_madd_epi16(odd, odd));
+  }
+};
+
+}  // namespace
+
+constexpr Kernel kAvx512Vnni = kernel_of<Avx512Vnni>("avx512vnni");
+
+}  // namespace wideep
+
+WIDEEP_END_TARGET
+#endif

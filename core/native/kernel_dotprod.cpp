@@ -1,0 +1,34 @@
+// The kernel for ARM with the dot product: the Raspberry Pi 5, the Jetson Orin, and Macs.
+#include "kernel.h"
+
+#ifdef WIDEEP_ARM
+#include <arm_neon.h>
+
+#ifdef __clang__
+WIDEEP_BEGIN_TARGET("dotprod")
+#else
+WIDEEP_BEGIN_TARGET("arch=armv8.2-a+dotprod")
+#endif
+
+#include "kernel_of.h"
+#include "neon.h"
+
+namespace wideep {
+namespace {
+
+struct Dotprod : NeonShared {
+  using Bytes = int8x16_t;
+
+  static Bytes load_bytes(const void* from) { return vld1q_s8(static_cast<const int8_t*>(from)); }
+  static Bytes repeat_bytes(const void* from) { return vreinterpretq_s8_s32(vdupq_n_s32(four_bytes(from))); }
+  static Ints dot(Ints sum, Bytes input, Bytes weights) { return vdotq_s32(sum, input, weights); }
+};
+
+}  // namespace
+
+constexpr Kernel kDotprod = kernel_of<Dotprod>("dotprod");
+
+}  // namespace wideep
+
+WIDEEP_END_TARGET
+#endif

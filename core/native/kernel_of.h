@@ -1,0 +1,16 @@
+// Puts a kernel together. Each kernel_*.cpp includes this after it has chosen its instruction set.
+#pragma once
+
+#include "loops.h"
+#include "passes.h"
+
+namespace wideep {
+namespace {
+
+template <class V>
+constexpr Kernel kernel_of(const char* name) {
+  return {name, V::kLanes, scale, score<V>, exponentiate, estimate};
+}
+
+}  // namespace
+}  // namespace wideep

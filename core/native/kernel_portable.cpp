@@ -1,0 +1,110 @@
+// The primitives in plain C++, for any CPU. This is also their definition: the others do exactly the same.
+#include "kernel_of.h"
+
+namespace wideep {
+namespace {
+
+struct Portable {
+  static constexpr int kLanes = 4;
+  static constexpr int kScans = 1;  // how many scans' sums fit in registers
+
+  struct Ints {
+    int32_t at[4];
+  };
+  struct Shorts {
+    int16_t at[8];  // one unit of four lanes, then another; wider vectors repeat this every 128 bits
+  };
+  struct Bytes {
+    int8_t at[16];  // four units of a lane, then those of the next
+  };
+
+  template <class Vector>
+  static Vector load(const void* from) {
+    Vector vector;
+    std::memcpy(&vector, from, sizeof vector);
+    return vector;
+  }
+  template <class Element>
+  static Shorts each_short(Element element) {
+    Shorts result;
+    for (int i = 0; i < 8; ++i) result.at[i] = int16_t(element(i));
+    return result;
+  }
+
+  static Ints zero() { return {}; }
+  static void store_ints(int32_t* to, Ints ints) { std::memcpy(to, &ints, sizeof ints); }
+  static void add_shifted(int32_t* to, Ints ints, int shift) {
+    for (int lane = 0; lane < 4; ++lane) to[lane] += ints.at[lane] >> shift;
+  }
+
+  static Bytes load_bytes(const void* from) { return load<Bytes>(from); }
+  static Bytes repeat_bytes(const void* from) {
+    Bytes bytes;
+    for (int lane = 0; lane < 4; ++lane) std::memcpy(bytes.at + 4 * lane, from, 4);
+    return bytes;
+  }
+  // `input` is never negative.
+  static Ints dot(Ints sum, Bytes input, Bytes weights) {
+    int16_t products[16];
+    for (int i = 0; i < 16; ++i) products[i] = int16_t(input.at[i] * weights.at[i]);
+    for (int lane = 0; lane < 4; ++lane) {
+      const int16_t* own = products + 4 * lane;
+      sum.at[lane] += own[0] + own[1] + own[2] + own[3];
+    }
+    return sum;
+  }
+
+  // Rounds to the nearest, ties to even. Beyond 16 bits, any value that `narrow` saturates will do.
+  static Ints rescale(Ints sum, const float* gain, const float* bias) {
+    constexpr float kRounder = 12582912.0f;
+    for (int lane = 0; lane < 4; ++lane) {
+      const float exact = std::clamp(float(sum.at[lane]) * gain[lane] + bias[lane], -32768.0f, 32767.0f);
+      sum.at[lane] = int32_t(exact + kRounder - kRounder);
+    }
+    return sum;
+  }
+  static Shorts narrow(Ints a, Ints b) {
+    return each_short([&](int i) { return i < 4 ? a.at[i] : b.at[i - 4]; });
+  }
+
+  static Shorts load_shorts(const int16_t* from) { return load<Shorts>(from); }
+  static Shorts splat(int16_t value) {
+    return each_short([&](int) { return value; });
+  }
+  static Shorts add(Shorts a, Shorts b) {
+    return each_short([&](int i) { return a.at[i] + b.at[i]; });
+  }
+  static Shorts subtract(Shorts a, Shorts b) {
+    return each_short([&](int i) { return a.at[i] - b.at[i]; });
+  }
+  // In Q15, rounded. The two are never both -32768.
+  static Shorts multiply(Shorts a, Shorts b) {
+    return each_short([&](int i) { return (a.at[i] * b.at[i] + (1 << 14)) >> 15; });
+  }
+  static Shorts magnitude(Shorts a) {
+    return each_short([&](int i) { return std::abs(std::max<int16_t>(a.at[i], -32767)); });
+  }
+  static Shorts if_negative(Shorts test, Shorts then, Shorts otherwise) {
+    return each_short([&](int i) { return test.at[i] < 0 ? then.at[i] : otherwise.at[i]; });
+  }
+
+  // Four units of levels, as bytes.
+  static void store_bytes(uint8_t* to, Shorts low, Shorts high) {
+    for (int lane = 0; lane < 4; ++lane) {
+      const int units[] = {low.at[lane], low.at[4 + lane], high.at[lane], high.at[4 + lane]};
+      for (int level : units) *to++ = uint8_t((level + (1 << (kByteShift - 1))) >> kByteShift);
+    }
+  }
+  // The sum of the squares of each lane's four units.
+  static Ints squares(Shorts low, Shorts high) {
+    Ints sum{};
+    for (int i = 0; i < 8; ++i) sum.at[i % 4] += low.at[i] * low.at[i] + high.at[i] * high.at[i];
+    return sum;
+  }
+};
+
+}  // namespace
+
+constexpr Kernel kPortable = kernel_of<Portable>("portable");
+
+}  // namespace wideep

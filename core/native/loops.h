@@ -1,0 +1,127 @@
+// The float loops before and after the passes. They are plain C++, which each kernel compiles for itself.
+#pragma once
+
+#include "kernel.h"
+
+namespace wideep {
+namespace {
+
+template <bool kMasked>
+Evidence scale_scan(const Bank& bank, const float* rss_dbm, const unsigned char* offline, int16_t* level) {
+  const float *low_dbm = bank.low_dbm.data(), *levels_per_db = bank.levels_per_db.data();
+  const int sources = bank.sources;
+  int heard = 0, online = 0, energy = 0, sum = 0;
+  float squares = 0;
+#pragma omp simd reduction(+ : heard, online, energy, sum, squares)
+  for (int source = 0; source < sources; ++source) {
+    const int counts = kMasked ? offline[source] == 0 : 1;
+    const float rss = rss_dbm[source], exact = (rss - low_dbm[source]) * levels_per_db[source];
+    const float positive = exact > 0 ? exact : 0;  // NaN too
+    const int value = int((positive < kOne ? positive : kOne) + 0.5f) * counts;
+    const int byte = (value + (1 << (kByteShift - 1))) >> kByteShift;
+    level[source] = int16_t(counts ? value : kOffline);
+    heard += counts & (rss > kSilenceDbm), online += counts;
+    energy += byte * byte, sum += value, squares += float(value * value);
+  }
+  level[sources] = 0;
+  const float share = 1.0f / std::max(online, 1), mean = sum * share / kOne, power = squares / (kOne * kOne);
+  return {level, nullptr, heard, energy, std::sqrt(power), power * share - mean * mean, online < sources};
+}
+
+Evidence scale(const Bank& bank, const float* rss_dbm, const bool* offline, int16_t* level) {
+  const auto* mask = reinterpret_cast<const unsigned char*>(offline);
+  return mask ? scale_scan<true>(bank, rss_dbm, mask, level) : scale_scan<false>(bank, rss_dbm, mask, level);
+}
+
+// e^x for x in [-87, 0], within 4 parts in a million.
+WIDEEP_INLINE float exponential(float x) {
+  constexpr float kRounder = 12582912.0f + 127;  // leaves round(x / ln 2) + 127 in the low bits
+  const float doublings = x * 1.44269504f, rounded = doublings + kRounder,
+              rest = doublings - (rounded - kRounder);
+  uint32_t bits;
+  std::memcpy(&bits, &rounded, sizeof bits);
+  bits <<= 23;
+  float power;
+  std::memcpy(&power, &bits, sizeof power);
+  return power *
+         (1 + rest * (0.69312419f + rest * (0.24024099f + rest * (0.05590642f + rest * 0.00958285f))));
+}
+
+// Log-weights to weights, the largest 1; those more than `margin` below it become 0. Returns their sum.
+float exponentiate(float* values, int count, float margin) {
+  float top = std::numeric_limits<float>::lowest(), sum = 0;
+#pragma omp simd reduction(max : top)
+  for (int i = 0; i < count; ++i) top = values[i] > top ? values[i] : top;
+#pragma omp simd reduction(+ : sum)
+  for (int i = 0; i < count; ++i) {
+    const float below = values[i] - top, weight = exponential(below);
+    sum += values[i] = below >= -margin ? weight : 0;
+  }
+  return sum;
+}
+
+// The label with the most weight among the cells from `begin` to `end`.
+int heaviest(const Labelling& labelling, const float* weight, int begin, int end, float* sums) {
+  if (labelling.labels() == 1) return 0;
+  std::fill_n(sums, labelling.labels(), 0.0f);
+  for (const Labelling::Run& run : labelling.runs) {
+    const int from = std::max(run.begin, begin), to = std::min(run.end, end);
+    if (from >= to) continue;
+    float sum = 0;
+#pragma omp simd reduction(+ : sum)
+    for (int i = from; i < to; ++i) sum += weight[i];
+    sums[run.label] += sum;
+  }
+  return int(std::max_element(sums, sums + labelling.labels()) - sums);
+}
+
+// Copies the weights of the storey's cells that are within reach of its heaviest, and zeroes the others.
+void keep_local(const CellTable& cells, int storey, const float* weight, int begin, int end, float* kept) {
+  const int32_t* label = cells.storeys.label.data();
+  float top = 0;
+#pragma omp simd reduction(max : top)
+  for (int i = begin; i < end; ++i) {
+    const float any = weight[i], own = kept[i] = label[i] == storey ? any : 0;
+    top = own > top ? own : top;
+  }
+  if (cells.reach_m == kInfinity) return;
+  int peak = end - 1;
+#pragma omp simd reduction(min : peak)
+  for (int i = begin; i < end; ++i) {
+    const int candidate = kept[i] == top ? i : end;
+    peak = candidate < peak ? candidate : peak;
+  }
+  const float *x = cells.x.data(), *y = cells.y.data();
+  const float peak_x = x[peak], peak_y = y[peak], limit = cells.reach_m * cells.reach_m;
+#pragma omp simd
+  for (int i = begin; i < end; ++i) {
+    const float dx = x[i] - peak_x, dy = y[i] - peak_y, own = kept[i];
+    kept[i] = dx * dx + dy * dy > limit ? 0 : own;
+  }
+}
+
+// `weight` is the posterior, of any sum. `scratch` has room for two floats a cell.
+Estimate estimate(const CellTable& cells, const float* weight, float* scratch) {
+  const int count = cells.count, storey = heaviest(cells.storeys, weight, 0, count, scratch);
+  int begin = 0, end = count;
+  const float* kept = weight;
+  if (cells.local) {
+    begin = cells.storeys.first[storey], end = cells.storeys.last[storey] + 1;
+    keep_local(cells, storey, weight, begin, end, scratch + count);
+    kept = scratch + count;
+  }
+  const float *x = cells.x.data(), *y = cells.y.data();
+  float mass = 0, sum_x = 0, sum_y = 0, total = 0, moment = 0;
+#pragma omp simd reduction(+ : mass, sum_x, sum_y)
+  for (int i = begin; i < end; ++i) mass += kept[i], sum_x += kept[i] * x[i], sum_y += kept[i] * y[i];
+  const float at_x = sum_x / mass, at_y = sum_y / mass;
+#pragma omp simd reduction(+ : total, moment)
+  for (int i = 0; i < count; ++i) {
+    const float dx = x[i] - at_x, dy = y[i] - at_y;
+    total += weight[i], moment += weight[i] * (dx * dx + dy * dy);
+  }
+  return {at_x, at_y, std::sqrt(moment / total), storey, heaviest(cells.zones, kept, begin, end, scratch)};
+}
+
+}  // namespace
+}  // namespace wideep

@@ -1,0 +1,48 @@
+// The primitives that both ARM kernels share. kernel_portable.cpp says what each one does.
+#pragma once
+
+#include "kernel.h"
+
+namespace wideep {
+namespace {
+
+struct NeonShared {
+  static constexpr int kLanes = 4;
+  static constexpr int kScans = 4;
+  using Ints = int32x4_t;
+  using Shorts = int16x8_t;
+
+  static Ints zero() { return vdupq_n_s32(0); }
+  static void store_ints(int32_t* to, Ints ints) { vst1q_s32(to, ints); }
+  static void add_shifted(int32_t* to, Ints ints, int shift) {
+    vst1q_s32(to, vaddq_s32(vld1q_s32(to), vshlq_s32(ints, vdupq_n_s32(-shift))));
+  }
+
+  static Ints rescale(Ints sum, const float* gain, const float* bias) {
+    return vcvtnq_s32_f32(vaddq_f32(vmulq_f32(vcvtq_f32_s32(sum), vld1q_f32(gain)), vld1q_f32(bias)));
+  }
+  static Shorts narrow(Ints a, Ints b) { return vqmovn_high_s32(vqmovn_s32(a), b); }
+
+  static Shorts load_shorts(const int16_t* from) { return vld1q_s16(from); }
+  static Shorts splat(int16_t value) { return vdupq_n_s16(value); }
+  static Shorts add(Shorts a, Shorts b) { return vaddq_s16(a, b); }
+  static Shorts subtract(Shorts a, Shorts b) { return vsubq_s16(a, b); }
+  static Shorts multiply(Shorts a, Shorts b) { return vqrdmulhq_s16(a, b); }
+  static Shorts magnitude(Shorts a) { return vqabsq_s16(a); }
+  static Shorts if_negative(Shorts test, Shorts then, Shorts otherwise) {
+    return vbslq_s16(vcltzq_s16(test), then, otherwise);
+  }
+
+  static void store_bytes(uint8_t* to, Shorts low, Shorts high) {
+    static constexpr uint8_t kByLane[] = {0, 4, 8, 12, 1, 5, 9, 13, 2, 6, 10, 14, 3, 7, 11, 15};
+    const auto by_unit = vqrshrun_high_n_s16(vqrshrun_n_s16(low, kByteShift), high, kByteShift);
+    vst1q_u8(to, vqtbl1q_u8(by_unit, vld1q_u8(kByLane)));
+  }
+  static Ints squares(Shorts low, Shorts high) {
+    const Ints first = vmlal_high_s16(vmull_s16(vget_low_s16(low), vget_low_s16(low)), low, low);
+    return vmlal_high_s16(vmlal_s16(first, vget_low_s16(high), vget_low_s16(high)), high, high);
+  }
+};
+
+}  // namespace
+}  // namespace wideep

@@ -1,0 +1,196 @@
+// The encoder-decoder passes of one block, written once over the primitives V of an instruction set.
+//
+// V has three kinds of vector. Ints is one unit in each of L lanes; Shorts is two; Bytes is four.
+// tests/core/reference.py is the same arithmetic in NumPy, and every kernel must match it bit for bit.
+#pragma once
+
+#include "kernel.h"
+
+namespace wideep {
+namespace {
+
+// From an argument of [-6, 6), in all 16 bits, to a level, within 0.003. Unlike a table, a polynomial costs
+// the same few instructions on every instruction set.
+template <class V>
+WIDEEP_INLINE typename V::Shorts sigmoid(typename V::Shorts argument) {
+  const auto size = V::magnitude(argument);
+  auto slope = V::add(V::multiply(V::splat(-6348), size), V::splat(16828));
+  slope = V::add(V::multiply(slope, size), V::splat(-12386));
+  slope = V::add(V::multiply(slope, size), V::splat(-2299));
+  slope = V::add(V::multiply(slope, size), V::splat(6237));
+  return V::add(V::multiply(slope, argument), V::splat(kOne / 2));
+}
+
+// Fetches each scan's support, as levels and as the first layer's input, and sums its energy.
+template <class V>
+void load_support(const Bank& bank, int block, Tile& tile) {
+  constexpr int kQuad = 4 * V::kLanes, kPair = 2 * V::kLanes;
+  const size_t slots = size_t{kQuad} * bank.layers.back().quads;
+  const uint16_t* support = &bank.support[block * slots];
+  const int16_t* expected = &bank.expected[block * slots];
+  bool any_offline = false;
+  for (int scan = 0; scan < tile.count; ++scan) {
+    const Evidence& evidence = *tile.scans[scan];
+    const int16_t* level = evidence.level;
+    int16_t* levels = tile.levels + scan * tile.stride;
+    uint8_t* input = tile.input + scan * tile.stride;
+    if (!tile.loaded) {
+      for (size_t slot = 0; slot < slots; ++slot) levels[slot] = level[support[slot]];
+    }
+    auto energy = V::zero();
+    for (size_t slot = 0; slot < slots; slot += kQuad) {
+      const auto low = V::load_shorts(levels + slot), high = V::load_shorts(levels + slot + kPair);
+      V::store_bytes(input + slot, low, high);  // kOffline becomes 0
+      const auto bytes = V::load_bytes(input + slot);
+      energy = V::dot(energy, bytes, bytes);
+      if (evidence.any_offline) {
+        V::store_bytes(input + slot, V::if_negative(low, V::load_shorts(expected + slot), low),
+                       V::if_negative(high, V::load_shorts(expected + slot + kPair), high));
+      }
+    }
+    V::store_ints(tile.energy + scan * V::kLanes, energy);
+    any_offline |= evidence.any_offline;
+  }
+  tile.loaded = bank.shared_support;
+  tile.input_holds = bank.shared_support && !any_offline;
+}
+
+// One quad of one layer of one block.
+struct Quad {
+  const int8_t* weights;
+  const float *gain, *bias;
+  int depth;
+  size_t stride;
+  const uint8_t* input;
+  uint8_t* output;  // of a hidden layer
+  // The last layer compares its output with the scan instead.
+  const int16_t *levels, *emphasis;
+  int32_t* error;
+  int error_shift;
+};
+
+template <class V>
+WIDEEP_INLINE typename V::Shorts activate(typename V::Ints a, typename V::Ints b, const float* gain,
+                                          const float* bias) {
+  constexpr int L = V::kLanes;
+  return sigmoid<V>(V::narrow(V::rescale(a, gain, bias), V::rescale(b, gain + L, bias + L)));
+}
+
+template <class V>
+WIDEEP_INLINE typename V::Shorts residual(typename V::Shorts output, const int16_t* levels,
+                                          const int16_t* emphasis) {
+  const auto level = V::load_shorts(levels);
+  const auto weighted = V::multiply(V::subtract(level, output), V::load_shorts(emphasis));
+  return V::if_negative(level, V::splat(0), weighted);
+}
+
+// Runs a quad for kScans scans, whose sums all stay in registers.
+template <class V, bool kWide, bool kLast, int kScans>
+WIDEEP_INLINE void run_scans(const Quad& quad, int first) {
+  constexpr int L = V::kLanes;
+  typename V::Ints sums[kScans][4];
+  WIDEEP_UNROLL
+  for (int scan = 0; scan < kScans; ++scan) {
+    WIDEEP_UNROLL
+    for (int unit = 0; unit < 4; ++unit) sums[scan][unit] = V::zero();
+  }
+  const int8_t* weights = quad.weights;
+  const uint8_t* input = quad.input + first * quad.stride;
+  for (int step = 0; step < quad.depth; ++step, weights += 16 * L, input += kWide ? 4 : 4 * L) {
+    typename V::Bytes row[4];
+    WIDEEP_UNROLL
+    for (int unit = 0; unit < 4; ++unit) row[unit] = V::load_bytes(weights + unit * 4 * L);
+    WIDEEP_UNROLL
+    for (int scan = 0; scan < kScans; ++scan) {
+      const uint8_t* from = input + scan * quad.stride;
+      const auto bytes = kWide ? V::repeat_bytes(from) : V::load_bytes(from);
+      WIDEEP_UNROLL
+      for (int unit = 0; unit < 4; ++unit) {
+        sums[scan][unit] = V::dot(sums[scan][unit], bytes, row[unit]);
+      }
+    }
+  }
+  WIDEEP_UNROLL
+  for (int scan = 0; scan < kScans; ++scan) {
+    const size_t at = (first + scan) * quad.stride;
+    const auto low = activate<V>(sums[scan][0], sums[scan][1], quad.gain, quad.bias);
+    const auto high = activate<V>(sums[scan][2], sums[scan][3], quad.gain + 2 * L, quad.bias + 2 * L);
+    if constexpr (kLast) {
+      const auto squares = V::squares(residual<V>(low, quad.levels + at, quad.emphasis),
+                                      residual<V>(high, quad.levels + at + 2 * L, quad.emphasis + 2 * L));
+      V::add_shifted(quad.error + (first + scan) * L, squares, quad.error_shift);
+    } else {
+      V::store_bytes(quad.output + at, low, high);
+    }
+  }
+}
+
+template <class V, bool kWide, bool kLast, int kScans>
+WIDEEP_INLINE void run_quad(const Quad& quad, int first, int count) {
+  for (; first + kScans <= count; first += kScans) run_scans<V, kWide, kLast, kScans>(quad, first);
+  if constexpr (kScans > 1) run_quad<V, kWide, kLast, kScans / 2>(quad, first, count);
+}
+
+template <class V, bool kWide, bool kLast>
+void run_layer(const Bank& bank, const Layer& layer, int block, const Tile& tile, const uint8_t* input,
+               uint8_t* output) {
+  constexpr size_t kQuad = 4 * V::kLanes;
+  const size_t start = kQuad * layer.quads * block;
+  Quad quad{&layer.weights[start * 4 * layer.depth],
+            &layer.gain[start],
+            &layer.bias[start],
+            layer.depth,
+            tile.stride,
+            input,
+            output,
+            tile.levels,
+            kLast ? &bank.emphasis[start] : nullptr,
+            tile.error,
+            bank.error_shift};
+  for (int left = layer.quads, count = tile.count; left > 0; --left) {
+    run_quad<V, kWide, kLast, V::kScans>(quad, 0, count);
+    quad.weights += kQuad * 4 * quad.depth, quad.gain += kQuad, quad.bias += kQuad;
+    if constexpr (kLast) {
+      quad.levels += kQuad, quad.emphasis += kQuad;
+    } else {
+      quad.output += kQuad;
+    }
+  }
+}
+
+template <class V, bool kWide>
+void run_block(const Bank& bank, int block, Tile& tile) {
+  constexpr int L = V::kLanes, kCells = kWide ? 1 : L;
+  if (!tile.input_holds) load_support<V>(bank, block, tile);
+  for (int scan = 0; scan < tile.count; ++scan) V::store_ints(tile.error + scan * L, V::zero());
+
+  const uint8_t* input = tile.input;
+  for (size_t index = 0; index + 1 < bank.layers.size(); ++index) {
+    run_layer<V, kWide, false>(bank, bank.layers[index], block, tile, input, tile.hidden[index % 2]);
+    input = tile.hidden[index % 2];
+  }
+  run_layer<V, kWide, true>(bank, bank.layers.back(), block, tile, input, nullptr);
+
+  const float* inside_gain = &bank.inside_gain[block * kCells];
+  const float outside_gain = bank.outside_gain;
+  for (int scan = 0; scan < tile.count; ++scan) {
+    const int32_t *errors = tile.error + scan * L, *energies = tile.energy + scan * L;
+    const int total = tile.scans[scan]->energy;
+    float* distance = tile.scans[scan]->distance + block * kCells;
+#pragma omp simd
+    for (int cell = 0; cell < kCells; ++cell) {
+      int error = 0, outside = total;
+      for (int lane = 0; lane < L / kCells; ++lane)
+        error += errors[cell + lane], outside -= energies[cell + lane];
+      distance[cell] = std::sqrt(inside_gain[cell] * float(error) + outside_gain * float(outside));
+    }
+  }
+}
+
+template <class V>
+void score(const Bank& bank, int block, Tile& tile) {
+  bank.wide() ? run_block<V, true>(bank, block, tile) : run_block<V, false>(bank, block, tile);
+}
+
+}  // namespace
+}  // namespace wideep

@@ -1,0 +1,167 @@
+"""Derives the core's integers from a model, and lays them out for a vector width (see native/bank.h)."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from wideep.core.arrays import Floats, Indices, Int8s
+from wideep.core.model import Fusion, Layer, Model
+
+BYTE_ONE = 127
+LEVEL_ONE = BYTE_ONE << 5
+ARGUMENT_ONE = 2**15 / 6  # the sigmoid's argument runs from -6 to 6 in 16 bits
+EMPHASIS_ONE = 2**15 - 1
+LEFT_OUT_M = 0.01  # the most that the cells left out of a fix could have moved it
+
+
+@dataclass(frozen=True)
+class PackedLayer:
+    weights: Int8s
+    gain: Floats
+    bias: Floats
+
+
+@dataclass(frozen=True)
+class PackedBank:
+    low_dbm: Floats
+    levels_per_db: Floats
+    layers: list[PackedLayer]
+    support: NDArray[np.uint16]
+    shared_support: bool
+    expected: NDArray[np.int16]
+    emphasis: NDArray[np.int16]
+    error_shift: int
+    inside_gain: Floats
+    outside_gain: float
+    place: Indices
+
+
+@dataclass(frozen=True)
+class PackedCells:
+    origin: tuple[float, float]
+    x: Floats
+    y: Floats
+    storey: Indices
+    zone: Indices
+    fusion: Fusion
+    reach_m: float
+    offset: Floats
+    prior: Floats
+    log_start: Floats
+    margin: float
+
+
+@dataclass(frozen=True)
+class _Layout:
+    lanes: int
+    wide: bool
+
+    @property
+    def block_cells(self) -> int:
+        return 1 if self.wide else self.lanes
+
+    @property
+    def quad_units(self) -> int:
+        return 4 * self.lanes // self.block_cells
+
+    def size(self, layers: tuple[Layer, ...]) -> int:
+        """The bytes of weights, padding included."""
+        shapes = (layer.weights.shape for layer in layers)
+        return sum(
+            _round_up(cells, self.block_cells) * _round_up(outputs, self.quad_units) * _round_up(inputs, 4)
+            for cells, outputs, inputs in shapes
+        )
+
+    def quads(self, values: NDArray[Any], fill: int = 0) -> NDArray[Any]:
+        """[cell, unit, ...] as [block, quad, 4, lane, ...]."""
+        padded = _pad(_pad(values, 0, self.block_cells, fill), 1, self.quad_units, fill)
+        blocks, rest = len(padded) // self.block_cells, values.shape[2:]
+        if self.wide:
+            return np.moveaxis(padded.reshape(blocks, -1, self.lanes, 4, *rest), 2, 3)
+        return np.moveaxis(padded.reshape(blocks, self.lanes, -1, 4, *rest), 1, 3)
+
+    def shorts(self, values: NDArray[Any], fill: int = 0) -> NDArray[Any]:
+        """[cell, unit] in the order of 16-bit vectors: two units of four lanes in each 128 bits."""
+        quads = self.quads(values, fill)
+        return quads.reshape(len(quads), -1, 2, self.lanes // 4, 4).swapaxes(2, 3)
+
+    def layer(self, layer: Layer) -> PackedLayer:
+        weights = _pad(layer.weights, 2, 4)
+        fours = self.quads(np.ascontiguousarray(weights).view(np.int32))
+        return PackedLayer(
+            np.ascontiguousarray(np.moveaxis(fours, 4, 2)).view(np.int8),
+            self.quads(layer.step * np.float32(ARGUMENT_ONE / BYTE_ONE)),
+            self.quads(layer.bias * np.float32(ARGUMENT_ONE)),
+        )
+
+
+def pack_bank(model: Model, lanes: int) -> PackedBank:
+    bank = model.bank
+    narrow, wide = _Layout(lanes, wide=False), _Layout(lanes, wide=True)
+    # A wide bank's activations stay in the first cache however wide it is, which is worth some padding.
+    deep = max(layer.bias.shape[1] for layer in bank.layers) > 64
+    layout = wide if deep and wide.size(bank.layers) < 1.3 * narrow.size(bank.layers) else narrow
+
+    # Each support is put in the order of the sources, so that equal supports are seen to be equal.
+    order = np.arange(len(bank.support))
+    slots = order[:, None], np.argsort(bank.support)[order]
+    first, *middle, last = (Layer(*(part[order] for part in vars(layer).values())) for layer in bank.layers)
+    own = np.arange(len(order))[:, None], slots[1]
+    first = Layer(first.weights.swapaxes(1, 2)[own].swapaxes(1, 2), first.step, first.bias)
+    last = Layer(last.weights[own], last.step[own], last.bias[own])
+
+    support, weight = bank.support[slots], bank.inside_weight[slots].astype(np.float64)
+    largest = np.maximum(weight.max(axis=1), 1e-30)
+    error_shift = ((support.shape[1] - 1) // 128).bit_length()
+    shared_support = bool((support == support[0]).all())
+    if shared_support:  # the cells that pad the last block must agree too
+        support = support[np.zeros(_round_up(len(support), layout.block_cells), np.intp)]
+    return PackedBank(
+        model.scale.low_dbm,
+        LEVEL_ONE / (model.scale.high_dbm - model.scale.low_dbm),
+        [layout.layer(layer) for layer in (first, *middle, last)],
+        layout.shorts(support.astype(np.uint16), fill=len(model.sources)),
+        shared_support,
+        layout.shorts(np.rint(bank.expected[slots] * LEVEL_ONE).astype(np.int16)),
+        layout.shorts(np.rint(np.sqrt(weight / largest[:, None]) * EMPHASIS_ONE).astype(np.int16)),
+        error_shift,
+        _pad((largest * 2**error_shift / LEVEL_ONE**2).astype(np.float32), 0, layout.block_cells),
+        bank.outside_weight / BYTE_ONE**2,
+        np.argsort(order),
+    )
+
+
+def pack_cells(model: Model) -> PackedCells:
+    cells, fusion = model.cells, model.fusion
+    origin = cells.xy.mean(axis=0)
+    x, y = (cells.xy - origin).astype(np.float32).T
+    extent_m = float(np.fmax(np.hypot(*np.ptp(cells.xy, axis=0)), 1))
+    storey = cells.storeys()
+    names = np.unique(cells.zone, return_inverse=True)[1]
+    prior = model.prior / model.prior.sum(dtype=np.float64)
+    with np.errstate(divide="ignore"):
+        log_start = model.bank.offset + np.log(prior)
+    return PackedCells(
+        (origin[0], origin[1]),
+        x,
+        y,
+        storey,
+        np.unique(storey * len(cells) + names, return_inverse=True)[1],
+        fusion,
+        fusion.reach_m if fusion.reach_m < extent_m else np.inf,
+        model.bank.offset,
+        prior.astype(np.float32),
+        log_start.astype(np.float32),
+        float(np.log(len(cells) * extent_m / LEFT_OUT_M)),
+    )
+
+
+def _round_up(count: int, multiple: int) -> int:
+    return count + -count % multiple
+
+
+def _pad(values: NDArray[Any], axis: int, multiple: int, fill: int = 0) -> NDArray[Any]:
+    widths = [(0, -size % multiple * (index == axis)) for index, size in enumerate(values.shape)]
+    return np.pad(values, widths, constant_values=fill) if widths[axis][1] else values

@@ -1,0 +1,99 @@
+"""The core's arithmetic in plain NumPy: in integers as the kernels do it, and in real numbers as it is meant."""
+
+import numpy as np
+
+from wideep.core.places import Places
+
+ONE = 127 * 32
+f32 = np.float32
+
+
+def multiply(a, b):
+    return (a * b + 2**14) >> 15
+
+
+def to_byte(level):
+    return (level + 16) >> 5
+
+
+def sigmoid(argument):
+    size = np.minimum(np.abs(argument), 32767)
+    slope = -6348
+    for coefficient in (16828, -12386, -2299, 6237):
+        slope = multiply(slope, size) + coefficient
+    return multiply(slope, argument) + ONE // 2
+
+
+def integer_distance(model, rss, offline):
+    bank, low, high = model.bank, model.scale.low_dbm, model.scale.high_dbm
+    level = (np.fmin(np.fmax((rss - low) * (ONE / (high - low)), 0), ONE) + f32(0.5)).astype(np.int64)
+    level[offline] = 0
+    own, missing = level[:, bank.support], offline[:, bank.support]
+
+    output = np.where(missing, np.rint(bank.expected * ONE).astype(np.int64), own)
+    for layer in bank.layers:
+        sums = np.einsum("coi,nci->nco", layer.weights.astype(np.int64), to_byte(output))
+        argument = sums.astype(f32) * (layer.step * f32(2**15 / 6 / 127)) + layer.bias * f32(2**15 / 6)
+        output = sigmoid(np.rint(argument.clip(-32768, 32767)).astype(np.int64))
+
+    weight = bank.inside_weight.astype(np.float64)
+    largest = np.maximum(weight.max(axis=1), 1e-30)
+    emphasis = np.rint(np.sqrt(weight / largest[:, None]) * 32767).astype(np.int64)
+    squares = np.where(missing, 0, multiply(own - output, emphasis)) ** 2
+    # Over 128 sources, each four of them, in the order of their columns, lose low bits before they are added.
+    slots = bank.support.shape[1]
+    shift = ((slots - 1) // 128).bit_length()
+    squares = np.take_along_axis(squares, np.argsort(bank.support)[None], axis=2)
+    inside = (np.add.reduceat(squares, np.arange(0, slots, 4), axis=2) >> shift).sum(axis=2)
+    outside = (to_byte(level) ** 2).sum(axis=1, keepdims=True) - (to_byte(own) ** 2).sum(axis=2)
+    inside_gain = (largest * 2**shift / ONE**2).astype(f32)
+    return np.sqrt(inside_gain * inside.astype(f32) + f32(bank.outside_weight / 127**2) * outside.astype(f32))
+
+
+def real_distance(model, rss, offline):
+    bank = model.bank
+    x = np.where(offline, 0, model.scale(rss)).astype(np.float64)
+    own, missing = x[:, bank.support], offline[:, bank.support]
+    output = np.where(missing, bank.expected, own)
+    for layer in bank.layers:
+        output = 1 / (
+            1 + np.exp(-(layer.step * np.einsum("coi,nci->nco", layer.weights, output) + layer.bias))
+        )
+    inside = np.where(missing, 0, bank.inside_weight * (own - output) ** 2).sum(axis=2)
+    outside = (x**2).sum(axis=1, keepdims=True) - (own**2).sum(axis=2)
+    return np.sqrt(inside + bank.outside_weight * outside.clip(0))
+
+
+def posterior(model, distance, rss, offline):
+    fusion, width = model.fusion, model.fusion.tau
+    if fusion.kernel == "variance":
+        variance = np.ma.array(model.scale(rss), mask=offline).var(axis=1).filled(0)
+        width = fusion.tau * np.maximum(variance, fusion.least_variance)[:, None]
+    log = model.bank.offset - distance.astype(np.float64) / width
+    weight = np.exp(log - log.max(axis=1, keepdims=True)) * model.prior
+    return weight / weight.sum(axis=1, keepdims=True)
+
+
+def fix(model, weight):
+    """The place and the radius for one posterior."""
+    cells, fusion, storeys = model.cells, model.fusion, model.cells.storeys()
+    in_storey = storeys == np.bincount(storeys, weight).argmax()
+    kept = weight
+    if fusion.centroid == "local":
+        peak = cells.xy[(weight * in_storey).argmax()]
+        kept = weight * in_storey * ~(np.hypot(*(cells.xy - peak).T) > fusion.reach_m)
+    xy = kept @ cells.xy / kept.sum()
+    zone = cells.zone[
+        ((cells.zone == cells.zone[:, None]) & (storeys == storeys[:, None])).dot(kept).argmax()
+    ]
+    spread = np.sqrt(weight @ ((cells.xy - xy) ** 2).sum(axis=1))
+    place = Places.of(xy, cells.floor[in_storey][0], cells.building[in_storey][0], zone)
+    return place, fusion.radius_gain * np.hypot(spread, fusion.least_spread_m)
+
+
+def random_scans(model, count, seed=0, unheard=0.3, offline=0.1):
+    """RSS past both ends of the scale. Every other scan has offline sources."""
+    rng = np.random.default_rng(seed)
+    rss = rng.uniform(-105, -25, (count, len(model.sources))).astype(f32)
+    rss[rng.random(rss.shape) < unheard] = np.nan
+    return rss, (rng.random(rss.shape) < offline) & (np.arange(count) % 2 == 1)[:, None]
