@@ -32,6 +32,8 @@ FOREVER = cython.declare(cython.double, INFINITY)
 EDGE_S = cython.declare(cython.double, 1e-5)
 # Until a rhythm has been seen, it is taken to be that of the slowest common sniffer.
 FIRST_PERIOD_S = cython.declare(cython.double, 5.0)
+# A source that reports within this share of a window has a turn in every one.
+QUICK = cython.declare(cython.double, 0.75)
 # A sniffer is offline after this many of its longest recent silences, and never sooner than the least.
 SILENCES = cython.declare(cython.double, 3.0)
 LEAST_PATIENCE_S = cython.declare(cython.double, 3.0)
@@ -55,7 +57,7 @@ class _Source:
     silence_s: cython.double  # the longest recent one between its messages; 0 until there was one
     patience_s: cython.double
     period_s: cython.double  # between its readings of one device; 0 until known
-    quick_share: cython.double  # of those pauses, that were well within a window
+    quick_share: cython.double  # of those pauses, that were quick
     held_share: cython.double  # of its recent levels; high if it reports out of step with the others
 
     def __init__(self) -> None:
@@ -175,7 +177,7 @@ class Assembler:
             pause_s: cython.double = max(now_s - link.heard_s, device.length_s / 4)
             link.heard_s, link.pause_s = now_s, max(pause_s, link.pause_s - 0.1 * pause_s)
             hearer.period_s = _learn_period(hearer.period_s, pause_s)
-            hearer.quick_share += 0.01 * ((pause_s < 0.75 * device.length_s) - hearer.quick_share)
+            hearer.quick_share += 0.01 * ((pause_s < QUICK * device.length_s) - hearer.quick_share)
             device.period_s = _learn_period(device.period_s, pause_s)
         link.sum_mw += count * 10.0 ** (rssi_dbm / 10)
         link.packets += count
@@ -223,7 +225,7 @@ class Assembler:
         self._count = len(kept)
 
     def set_rhythm(self, slot: int, length_s: float = 0, period_s: float = 0) -> None:
-        """States a device's window, and how often it speaks. 0 is the model's window, and a learned period."""
+        """States a device's window and how often it speaks. 0: the model's window, a learned period."""
         device: _Device = self._device(slot)
         device.length_s, device.stated_period_s = length_s or self._length_s, period_s
 
@@ -350,7 +352,7 @@ class Assembler:
         source_s: cython.double = 0 if link.source.quick_share > 0.2 else link.source.period_s
         usual_s: cython.double = max(source_s, device.period_s) or FIRST_PERIOD_S
         period_s: cython.double = max(min(link.pause_s or usual_s, usual_s), device.stated_period_s)
-        if period_s < 0.95 * device.length_s or self._is_offline(link.source, device.end_s):
+        if period_s < QUICK * device.length_s or self._is_offline(link.source, device.end_s):
             return False
         age_s: cython.double = device.end_s - link.heard_s
         had_no_turn: cython.bint = device.heard_s - link.heard_s < 0.9 * period_s

@@ -6,6 +6,7 @@ import msgspec
 import numpy as np
 
 from wideep.core.arrays import Bools, Doubles, Labels
+from wideep.core.labels import number_labels
 from wideep.core.places import Places
 
 
@@ -26,7 +27,7 @@ class Accuracy(msgspec.Struct, frozen=True):
     """Errors are in the plane, `unknown` fixes included. Rates are from 0 to 1. None: it does not apply."""
 
     scans: int
-    located: int  # the rest heard no source, and count in no figure but `unknown_rate`
+    located: int  # the rest heard no source: they have no position, and count in `unknown_rate` alone
     mean_m: float | None
     median_m: float | None
     p75_m: float | None
@@ -58,7 +59,11 @@ def measure(truth: Places, found: Found) -> Accuracy:
     mean, median, p75, p90, most, rmse = (None if one is None else float(one) for one in figures)
 
     def hit_rate(true: Labels, named: Labels) -> float | None:
-        return _rate((true == named)[located & (true != "")]) if (named != "").any() else None
+        judged = located & (true != "")
+        if not judged.any() or not (named != "").any():
+            return None
+        numbers = number_labels(np.stack([true, named]))[1].reshape(2, -1)
+        return _rate((numbers[0] == numbers[1])[judged])
 
     radius_m, state = getattr(found, "radius_m", None), getattr(found, "state", None)
     return Accuracy(

@@ -1,4 +1,4 @@
-"""Readings: single signal strengths as sniffers reported them, and when sniffers went offline and came back."""
+"""Readings: single signal strengths as sniffers reported them, and when a sniffer was offline."""
 
 from dataclasses import dataclass, replace
 

@@ -10,7 +10,8 @@ from numpy.typing import ArrayLike
 
 from wideep.core.arrays import Bools, Doubles, Floats, Indices, Labels
 from wideep.core.errors import WideepError
-from wideep.core.names import source_key
+from wideep.core.levels import IMPOSSIBLE, sift
+from wideep.core.names import listed, source_key
 from wideep.core.places import Places
 from wideep.core.stretches import starts_stretch
 
@@ -55,19 +56,24 @@ class Scans:
         kind: Kind | None = None,
     ) -> "Scans":
         """Scans from plain arrays. A single value holds for all of them."""
-        rss = np.asarray(rss_dbm, np.float32)
-        names = tuple(f"s{j}" for j in range(rss.shape[1])) if sources is None else tuple(sources)
-        count = len(rss)
-        masked = np.broadcast_to(np.asarray(offline, np.bool_), rss.shape).copy()
-        return cls(
-            names,
-            np.where(masked, np.float32(np.nan), rss),
-            masked,
-            Places.of(np.broadcast_to(xy, (count, 2)), floor, building, zone),
-            np.broadcast_to(np.asarray(device, np.str_), count),
-            np.broadcast_to(np.asarray(time_s, np.float64), count),
-            kind,
-        )
+        try:
+            rss, impossible = sift(np.asarray(rss_dbm, np.float64))
+            count, width = rss.shape
+            masked = np.broadcast_to(np.asarray(offline, np.bool_), rss.shape).copy()
+            places = Places.of(np.broadcast_to(xy, (count, 2)), floor, building, zone)
+            devices = np.broadcast_to(np.asarray(device, np.str_), count)
+            times_s = np.broadcast_to(np.asarray(time_s, np.float64), count)
+        except (ValueError, TypeError) as error:
+            needed = "rss_dbm [n, M], xy [n, 2], and one label and time per scan"
+            raise WideepError(f"scans need {needed}: {error}") from None
+        names = tuple(f"s{j}" for j in range(width)) if sources is None else tuple(map(str, sources))
+        if len(names) != width or len(set(map(source_key, names))) != width:
+            raise WideepError(f"rss_dbm has {width} columns, and each needs its own name: {listed(names)}")
+        if impossible.any():
+            row, column = np.argwhere(impossible)[0]
+            raise WideepError(f"rss_dbm[{row}, {column}] is {np.asarray(rss_dbm)[row, column]}, {IMPOSSIBLE}")
+        rss[masked] = np.nan
+        return cls(names, rss, masked, places, devices, times_s, kind)
 
     def __len__(self) -> int:
         return len(self.rss_dbm)
@@ -94,10 +100,7 @@ class Scans:
         columns = self.columns_of(sources)
         absent = columns < 0
         if absent.all():
-            raise WideepError(
-                f"the scans share no source with the model: they have {', '.join(self.sources[:3])}, "
-                f"and it has {', '.join(sources[:3])}"
-            )
+            raise WideepError(f"no source in common: found {listed(self.sources)}, not {listed(sources)}")
         rss_dbm, offline = self.rss_dbm.take(columns, axis=1), self.offline.take(columns, axis=1)
         rss_dbm[:, absent], offline[:, absent] = np.nan, False
         return replace(self, sources=tuple(sources), rss_dbm=rss_dbm, offline=offline)

@@ -163,7 +163,7 @@ def _holds_data(cells: pl.DataFrame, header: list[str]) -> Bools:
             break
     repeats = np.ones(len(cells), np.bool_)
     for column, name in zip(columns[-2:], header[-2:], strict=True):
-        repeats &= column.cast(pl.String).fill_null("").eq(name).to_numpy()
+        repeats &= column.cast(pl.String).fill_null("").str.strip_chars().eq(name.strip()).to_numpy()
     repeats[empty] = True
     return ~repeats
 

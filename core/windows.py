@@ -6,6 +6,7 @@ import numpy as np
 
 from wideep.core.arrays import Bools, Doubles, Indices
 from wideep.core.assembler import Assembler
+from wideep.core.errors import WideepError
 from wideep.core.places import Places
 from wideep.core.readings import READING, Readings
 from wideep.core.scans import Scans, Window
@@ -14,6 +15,7 @@ from wideep.core.stretches import steps_back
 # A true position that changes by more than a jump plus a run was not walked: it is the next survey point.
 JUMP_M = 1.0
 RUN_M_PER_S = 4.0
+MAX_LEVELS = 250_000_000
 
 
 def assemble(readings: Readings, window: Window) -> Scans:
@@ -27,6 +29,9 @@ def assemble(readings: Readings, window: Window) -> Scans:
     moves = np.zeros(len(readings), np.bool_)
     moves[rows] = afresh
 
+    windows = np.count_nonzero(afresh | _changes(time_s // window.length_s))
+    if windows * len(readings.sniffers) > MAX_LEVELS:
+        raise WideepError(f"its windows times its sniffers come to over {MAX_LEVELS:,}: split it")
     due, first_rows = Assembler(len(readings.sniffers), window, live=False).play(readings, rewinds, moves)
     order = np.argsort(first_rows)
     end_s = due.time_s[order]
@@ -62,8 +67,7 @@ def _starts_point(places: Places, rows: Indices, time_s: Doubles, afresh: Bools,
     jumps |= new_zone & (step_m == 0)
     first = np.flatnonzero(afresh | jumps | (step_m > 0))
     stands = np.maximum.reduceat(time_s, first) - time_s[first] >= window.length_s
-    # After a pause longer than the window, the device may be anywhere.
-    jumps[first] |= stands | np.roll(stands, 1) | (step_s[first] > 2 * window.length_s + 5)
+    jumps[first] |= stands | np.roll(stands, 1)
     return np.asarray(jumps, np.bool_)
 
 

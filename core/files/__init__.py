@@ -2,8 +2,8 @@
 
 import os
 from collections.abc import Iterable
-from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 import polars as pl
@@ -23,8 +23,7 @@ from wideep.core.text_files import read_content
 from wideep.core.windows import assemble
 
 
-@dataclass(frozen=True)
-class ScanFile:
+class ScanFile(NamedTuple):
     scans: Scans
     times: pl.Series  # each scan's, in the file's own form
 

@@ -8,9 +8,9 @@ import numpy as np
 
 from wideep.core.errors import WideepError
 from wideep.core.files.columns import log
-from wideep.core.files.levels import IMPOSSIBLE, sift
 from wideep.core.files.times import TimeForm, numeric_form
 from wideep.core.labels import number_labels, spelled_alike
+from wideep.core.levels import IMPOSSIBLE, sift
 from wideep.core.names import is_mac, listed
 from wideep.core.scans import Scans
 from wideep.core.table_layout import MAX_CELLS, MAX_COLUMNS

@@ -6,7 +6,7 @@ import polars as pl
 from wideep.core.arrays import Doubles, Int8s, Ints
 from wideep.core.errors import WideepError
 from wideep.core.files.columns import Columns
-from wideep.core.files.levels import IMPOSSIBLE, sift
+from wideep.core.levels import IMPOSSIBLE, sift
 from wideep.core.readings import READING, STATUS_NAMES, Readings
 from wideep.core.stretches import steps_back
 from wideep.core.table_layout import MAX_COLUMNS

@@ -8,7 +8,7 @@ import polars as pl
 from wideep.core.arrays import Doubles, Floats, Indices
 from wideep.core.errors import WideepError
 from wideep.core.files.columns import KEYS, Columns, log
-from wideep.core.files.levels import IMPOSSIBLE, NOT_HEARD, sift
+from wideep.core.levels import IMPOSSIBLE, NOT_HEARD, sift
 from wideep.core.names import source_key
 from wideep.core.scans import Scans
 from wideep.core.table_layout import column_key

@@ -1,0 +1,27 @@
+"""Accuracy figures against values worked out by hand."""
+
+import numpy as np
+import pytest
+
+from wideep.core.metrics import measure
+from wideep.core.places import Places
+
+
+def test_errors_and_hit_rates_cover_the_scans_that_have_a_position():
+    truth = Places.of(np.zeros((5, 2)), floor="1", zone=["Hall", "hall", "dock", "", "dock"])
+    found = Places.of([[0, 1], [3, 4], [0, -3], [11, 0], [np.nan, np.nan]], list("1121") + [""], zone="hall")
+    accuracy = measure(truth, found)
+    assert (accuracy.scans, accuracy.located, accuracy.mean_m, accuracy.median_m) == (5, 4, 5, 4)
+    assert (accuracy.p75_m, accuracy.p90_m, accuracy.max_m) == pytest.approx((6.5, 9.2, 11))
+    assert accuracy.rmse_m == pytest.approx(39**0.5)
+    assert (accuracy.floor_hit_rate, accuracy.zone_hit_rate, accuracy.building_hit_rate) == (
+        0.75,
+        2 / 3,
+        None,
+    )
+
+
+def test_without_coordinates_a_fix_that_names_no_room_is_a_miss():
+    nowhere = np.full((2, 2), np.nan)
+    accuracy = measure(Places.of(nowhere, zone="hall"), Places.of(nowhere, zone=["hall", ""]))
+    assert (accuracy.mean_m, accuracy.zone_hit_rate) == (None, 0.5)

@@ -1,0 +1,60 @@
+"""`wideep info`: what a model file holds."""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+import wideep
+
+app = typer.Typer()
+
+
+@app.command(rich_help_panel="Models")
+def info(
+    model: Annotated[Path, typer.Argument(metavar="MODEL", help="Made by `wideep train`.")],
+    as_json: Annotated[bool, typer.Option("--json", help="Print JSON, with every name.")] = False,
+) -> None:
+    """Describe a model."""
+    import msgspec
+
+    from wideep.core.names import listed
+
+    facts = _facts(model)
+    if as_json:
+        print(msgspec.json.encode(facts).decode())
+        return
+    for key, value in facts.items():
+        if isinstance(value, dict):
+            value = ", ".join(f"{option}={setting}" for option, setting in value.items())
+        elif isinstance(value, list):
+            value = listed([str(one) for one in value], most=12)
+        if value not in ("", None):
+            print(f"{key:16}{value}")
+
+
+def _facts(path: Path) -> dict[str, Any]:
+    from wideep.core.model_file import model_id
+
+    localizer = wideep.load(path)
+    model, cells = localizer.model, localizer.cells
+    return {
+        "id": model_id(model),
+        "recipe": model.provenance.recipe,
+        "kind": model.kind,
+        "cells": len(cells),
+        "sources": len(model.sources),
+        "support": model.bank.support.shape[1],
+        "hidden": model.bank.hidden,
+        "kernel": localizer.kernel,
+        "window_s": model.window.length_s,
+        "extent_m": (cells.xy.max(axis=0) - cells.xy.min(axis=0)).round(1).tolist() if cells.has_xy else None,
+        "buildings": sorted(set(cells.building.tolist()) - {""}),
+        "floors": sorted(set(cells.floor.tolist()) - {""}),
+        "zones": sorted(set(cells.zone.tolist()) - {""}),
+        "source_names": list(model.sources),
+        "bytes": path.stat().st_size,
+        "wideep_version": model.provenance.wideep_version,
+        "options": model.provenance.options,
+        "survey_sha256": model.provenance.survey_sha256,
+    }

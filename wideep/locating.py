@@ -1,0 +1,129 @@
+"""Loads a model, locates the scans of a file with it, and measures how near the fixes are."""
+
+import logging
+import os
+from collections.abc import Iterable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from wideep.core import model_file
+from wideep.core import site as site_file
+from wideep.core.errors import WideepError
+from wideep.core.fixes import Fixes
+from wideep.core.localizer import Localizer
+from wideep.core.matching import for_model
+from wideep.core.metrics import Accuracy, measure
+from wideep.core.model import Model
+from wideep.core.names import listed
+from wideep.core.scans import Scans
+from wideep.core.site import Site
+
+if TYPE_CHECKING:
+    from polars import Series
+
+AnyModel = str | Path | Model | Localizer
+AnyScans = str | Path | Scans
+AnySite = str | Path | Site
+
+log = logging.getLogger("wideep")
+
+
+@dataclass(frozen=True)
+class Located:
+    """Scans, with the model's sources as their columns, and the fix of each."""
+
+    scans: Scans
+    fixes: Fixes
+    written_times: "Series | None" = None  # in the form that the file had
+
+    def write(self, path: str | Path | None = None) -> None:
+        """As CSV; to standard output if there is no path."""
+        from wideep.core.tables import write_table
+
+        scans, fixes = self.scans, self.fixes
+        x, y = fixes.xy.round(3).T + 0.0  # The sum turns -0.0 into 0.0.
+        columns = {
+            "time": scans.time_s if self.written_times is None else self.written_times,
+            "device": scans.device,
+            "x": x,
+            "y": y,
+            "floor": fixes.floor,
+            "building": fixes.building,
+            "zone": fixes.zone,
+            "radius_m": fixes.radius_m.astype(np.float64).round(3),
+            "state": fixes.state,
+        }
+        write_table(path, columns)
+
+
+def load(model: AnyModel, *, site: AnySite | None = None, **options: Any) -> Localizer:
+    """A localizer for a model, with a site's zones laid over it. The options are those of `Localizer`."""
+    if isinstance(model, Localizer):
+        if site is None and not options:
+            return model
+        model = model.model
+    if not isinstance(model, Model):
+        model = model_file.load(model)
+    if site is not None:
+        site = _site(site)
+        if empty := site.empty_zones(model):
+            log.warning("the survey did not reach these zones, so no fix will name them: %s", listed(empty))
+        model = site.lay_over(model)
+    return Localizer(model, **options)
+
+
+def locate(
+    model: AnyModel,
+    scans: AnyScans,
+    *,
+    track: bool = False,
+    offline: str | Iterable[str] = (),
+    site: AnySite | None = None,
+) -> Located:
+    """One fix for each scan: a row of a scans file, or a window of a readings file."""
+    localizer = load(model, site=site)
+    name, times = _name(scans), None
+    if not isinstance(scans, Scans):
+        from wideep.core.files import read_file  # The CSV library is slow to import, and arrays need none.
+
+        scans, times = read_file(scans, localizer.model.window)
+    scans = for_model(scans, localizer.model, [offline] if isinstance(offline, str) else offline, name)
+    if track:
+        from wideep.core.tracker import track_scans
+
+        return Located(scans, track_scans(localizer, scans), times)
+    return Located(scans, localizer.locate(scans.rss_dbm, scans.offline), times)
+
+
+def evaluate(
+    model: AnyModel,
+    scans: AnyScans,
+    *,
+    track: bool = False,
+    offline: str | Iterable[str] = (),
+    site: AnySite | None = None,
+    report: str | Path | None = None,
+) -> Accuracy:
+    """Locates scans whose true places are known, and measures the fixes. `report`: an HTML file."""
+    site = None if site is None else _site(site)
+    localizer = load(model, site=site)
+    located = locate(localizer, scans, track=track, offline=offline)
+    truth = located.scans.places if site is None else site.label(located.scans.places)
+    cells = localizer.cells
+    if not (truth.has_xy and cells.has_xy) and not ((truth.zone != "").any() and (cells.zone != "").any()):
+        needed = "x and y" if cells.has_xy else "zone, since the model knows rooms alone"
+        raise WideepError(f"{_name(scans)}: no true places to compare with: give the columns {needed}")
+    return measure(truth, located.fixes)
+
+
+def _site(site: AnySite) -> Site:
+    return site if isinstance(site, Site) else site_file.load(site)
+
+
+def _name(scans: AnyScans) -> str:
+    if not isinstance(scans, Scans | str | os.PathLike):
+        raise WideepError("give a file, or arrays with their names as wideep.Scans.of(rss_dbm, sources, ...)")
+    return "the scans" if isinstance(scans, Scans) else str(scans)
