@@ -33,22 +33,24 @@ class Resolver:
 
     def __init__(self) -> None:
         self._names: dict[str, str] = {}
+        self._identities: dict[str, list[str]] = {}
         self._keys: dict[str, Key] = {}
         self._aliases: dict[str, str] = {}  # ESPresense reports these identities under another name
         self._search = lru_cache(CACHE_SIZE)(self._search_afresh)
 
     def add(self, name: str, identities: Iterable[str]) -> None:
         """Gives a device these identities, from `parse_identity`, in place of any that it had."""
-        spelled = [canonical(identity) for identity in identities]
+        spelled = list(dict.fromkeys(map(canonical, identities)))
         for identity in spelled:
             if (owner := self._names.get(identity, name)) != name:
                 raise WideepError(f"{shown(identity)} already belongs to the device {owner!r}")
         self.remove(name)
+        self._identities[name] = spelled
         self._names.update(dict.fromkeys(spelled, name))
         self._keys.update({key: Key(bytes.fromhex(key[len(KEY) :])) for key in spelled if is_key(key)})
 
     def remove(self, name: str) -> None:
-        for identity in [identity for identity, owner in self._names.items() if owner == name]:
+        for identity in self._identities.pop(name, []):
             del self._names[identity]
             self._keys.pop(identity, None)
         self._forget_searches()

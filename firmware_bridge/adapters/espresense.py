@@ -88,8 +88,8 @@ def cut_off(setting: Setting) -> tuple[str, str] | None:
         return None
     return (
         f"ESPresense's max_distance is {float(setting.value):g} m, so weaker readings are cut off",
-        f"set it to 0 on the board's page, or publish 0 to espresense/rooms/{setting.sniffer}/max_distance/set; "
-        "do it before the survey, or survey again",
+        f"set it to 0 on the board's page, or publish 0 to espresense/rooms/{setting.sniffer}/max_distance"
+        "/set; do it before the survey, or survey again",
     )
 
 
