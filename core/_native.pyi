@@ -1,8 +1,11 @@
+from collections.abc import Callable
+
 import numpy as np
 from numpy.typing import NDArray
 
-from wideep.core.arrays import Bools, Floats
+from wideep.core.arrays import Bools, Doubles, Floats, Ints
 from wideep.core.packing import PackedBank, PackedCells
+from wideep.core.tracker import Overrides
 
 FIX: np.dtype[np.void]
 LANES: dict[str, int]  # the kernels that this CPU can run, the fastest first
@@ -20,3 +23,34 @@ class Localizer:
     def locate(
         self, rss_dbm: Floats, offline: Bools | None, distance: Floats | None, threads: int, skip: bool, /
     ) -> NDArray[np.void]: ...
+
+class Tracker:
+    def __init__(
+        self,
+        localizer: Localizer,
+        support: Ints,
+        expected_dbm: Floats,
+        low_dbm: Floats,
+        last_n: int,
+        defaults: Overrides,
+        /,
+    ) -> None: ...
+    def update(
+        self,
+        slots: Ints,
+        time_s: Doubles,
+        rss_dbm: Floats,
+        offline: Bools | None,
+        ends: Bools | None,
+        score: Callable[[Floats, Bools], Floats] | None,
+        /,
+    ) -> NDArray[np.void]: ...
+    def expire(self, now_s: float, /) -> tuple[Ints, NDArray[np.void]]: ...
+    def posterior(self, slot: int, /) -> Floats | None: ...
+    def drift(self, source: int, /) -> tuple[float, int, bool, bool]: ...
+    def clear_drift(self, source: int, /) -> None: ...
+    def configure(self, slot: int, overrides: Overrides, /) -> None: ...
+    def forget(self, slot: int, /) -> None: ...
+    def offset_db(self, slot: int, /) -> float: ...
+    def rhythm_s(self, slot: int, /) -> float: ...
+    def inherit(self, old: Tracker, heir: Ints, same_map: bool, /) -> None: ...

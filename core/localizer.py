@@ -77,7 +77,7 @@ class Localizer:
 
     def fuse(self, distance: ArrayLike, rss: ArrayLike, offline: ArrayLike | None = None) -> Fixes:
         """The fixes for scans that are scored already."""
-        rss_dbm, mask = self._checked(rss, offline)
+        rss_dbm, mask = self.checked(rss, offline)
         distance = np.asarray(distance, np.float32)
         shape = (len(rss_dbm), len(self.cells))
         if distance.shape != shape or not np.isfinite(distance).all():
@@ -98,10 +98,10 @@ class Localizer:
 
     def batch(self, rss: ArrayLike, offline: ArrayLike | None) -> tuple[Floats, Bools | None, Floats | None]:
         """What a native call takes: the checked scans, and their distances if another backend scores."""
-        rss_dbm, mask = self._checked(rss, offline)
+        rss_dbm, mask = self.checked(rss, offline)
         return rss_dbm, mask, self._scorer(rss_dbm, mask) if self._scorer else None
 
-    def _checked(self, rss: ArrayLike, offline: ArrayLike | None) -> tuple[Floats, Bools | None]:
+    def checked(self, rss: ArrayLike, offline: ArrayLike | None) -> tuple[Floats, Bools | None]:
         width = len(self.sources)
         try:
             rss_dbm = np.array(rss, np.float32, copy=None, order="C", ndmin=2)

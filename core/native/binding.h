@@ -18,4 +18,6 @@ using Array = pybind11::array_t<T, pybind11::array::c_style | pybind11::array::f
 Batch batch_of(const Localizer&, const Array<float>& rss_dbm, const std::optional<Array<bool>>& offline,
                const std::optional<Array<float>>& distance);
 
+void bind_tracker(pybind11::module_&);
+
 }  // namespace wideep

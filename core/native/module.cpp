@@ -150,4 +150,5 @@ PYBIND11_MODULE(_native, module) {
       .def("posterior",
            per_cell([](const Cells& cells, const Evidence& scan, float* out) { cells.posterior(scan, out); }))
       .def("locate", locate);
+  bind_tracker(module);
 }

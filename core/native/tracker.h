@@ -1,0 +1,96 @@
+// The tracker: the `fuse` stage with a memory of each device.
+#pragma once
+
+#include <optional>
+
+#include "localizer.h"
+#include "tracker_drift.h"
+#include "tracker_habits.h"
+#include "tracker_motion.h"
+
+namespace wideep {
+
+// core/tracker.py says what these mean.
+struct Overrides {
+  std::optional<float> offset_db, stale_s, away_s;
+};
+
+// A storey or a zone, held until the evidence for another has built up.
+struct Held {
+  int label = -1;
+  float evidence = 0;
+};
+
+// What is known of a device that is present.
+struct Track {
+  Aligned<float> belief;  // [gait][N]; in a last-n model, the latest scans' [n][N + 2] distances and moments
+  Aligned<float> rss_dbm;  // [M]: the last scan, with its fades filled
+  int64_t scans = 0;  // that the belief holds
+  Held storey, zone;
+  float misfit = 0;  // the share of recent scans that fit nowhere
+  Fix fix = nowhere(kUnknown);
+
+  bool present() const { return fix.storey_cell >= 0; }
+};
+
+struct Device {
+  Overrides overrides;
+  Rhythm rhythm;
+  Offset offset;
+  double heard_s = -kInfinity;
+  uint64_t round = 0;  // the last that it had a scan in
+  Track track;
+};
+
+struct Rows {
+  Batch scans;
+  const int32_t* slot;
+  const double* time_s;
+  const bool* ends;  // true at the last row of a stretch; or null
+};
+
+// For one thread at a time.
+class Tracker {
+ public:
+  // Another backend's distances for a batch. They must last until its next call.
+  using Scorer = std::function<const float*(const Batch&)>;
+
+  Tracker(const Localizer&, RadioMap, int last_n, Overrides defaults);
+
+  const Localizer& localizer() const { return localizer_; }
+  DriftWatch& drift() { return drift_; }
+  Device& device(size_t slot);
+
+  void update(const Rows&, const Scorer&, Fix* out);
+  // The devices that have turned stale or away since the last call.
+  void expire(double now_s, std::vector<int32_t>& slots, std::vector<Fix>& fixes);
+  // Null for a device that is not present. It lasts until the next call.
+  const float* posterior(const Track&);
+  // Takes over the devices of another model's tracker; `heir` is our nearest cell to each of its cells.
+  void inherit(Tracker& old, const int32_t* heir);
+
+ private:
+  const Cells& cells() const { return localizer_.cells(); }
+  float offset_db(const Device&) const;
+  bool age(Device&, double now_s) const;
+
+  void prepare(const Rows&, size_t row, float* rss_dbm, bool* offline);
+  Fix step(const Rows&, size_t row, const Evidence&);
+  void filter(Track&, const Evidence&, float elapsed_s);
+  void remember(Track&, const Evidence&) const;
+  Fix steady_fix(Track&, const Evidence&, float elapsed_s);
+  void learn(Device&, const Rows&, size_t row, float elapsed_s);
+
+  const Localizer& localizer_;
+  const int last_n_;
+  const Overrides defaults_;
+  Motion motion_;
+  Residuals residuals_;
+  DriftWatch drift_;
+  std::vector<Device> devices_;
+  uint64_t round_ = 0;
+  Aligned<float> posterior_, weights_, rss_dbm_;
+  Aligned<uint8_t> offline_;
+};
+
+}  // namespace wideep

@@ -1,0 +1,91 @@
+#include "tracker_drift.h"
+
+namespace wideep {
+namespace {
+
+constexpr float kApartM = 3;
+constexpr float kLeastStayS = 2;
+constexpr float kMemoryS = 30;
+constexpr int kLeastPlaces = 6;
+// Packets get lost anywhere. A source counts as deaf at a place only if it hears less than this share.
+constexpr float kDeaf = 0.15f;
+
+constexpr float kDriftedDb = 6;
+constexpr float kMaskedDb = 7;
+constexpr float kMendedDb = 4;
+// If more of a scan's sources than this share disagree, the map is at fault and masking cannot help.
+constexpr float kMostMasked = 0.25f;
+
+bool passed(double since_s, double time_s) { return std::abs(time_s - since_s) >= kLeastStayS; }
+
+}  // namespace
+
+void DriftWatch::observe(double time_s, float elapsed_s, Spot spot, const std::vector<Residual>& residuals) {
+  const float weight_s = std::min(elapsed_s, kLeastStayS / 2), keeps = 1 - weight_s / kMemoryS;
+  for (const Residual& residual : residuals) {
+    Record& record = records_[residual.source];
+    Place* place = place_at(record, time_s, spot);
+    if (!place) continue;
+    place->seen_s = place->seen_s * keeps + weight_s, place->heard_s *= keeps;
+    if (residual.heard) {
+      place->heard_s += weight_s;
+      place->heard_db += (residual.db - place->heard_db) * weight_s / place->heard_s;
+    } else {
+      place->unheard_db = residual.db;
+    }
+    if (!passed(record.judged_s, time_s)) continue;
+    record.judged_s = time_s;
+    summarise(record);
+    judge(residual.source, residuals);
+  }
+}
+
+// New places come in slowly, so that a crowd does not push each one out before it has said anything.
+DriftWatch::Place* DriftWatch::place_at(Record& record, double time_s, Spot spot) {
+  for (Place& place : record.places) {
+    const float dx = place.spot.x - spot.x, dy = place.spot.y - spot.y;
+    if (place.spot.area == spot.area && !(dx * dx + dy * dy > kApartM * kApartM)) return &place;
+  }
+  if (!passed(record.admitted_s, time_s)) return nullptr;
+  Place& place = record.places[record.oldest] = {spot};
+  record.admitted_s = time_s, record.oldest = (record.oldest + 1) % kPlaces;
+  return &place;
+}
+
+void DriftWatch::summarise(Record& record) {
+  std::array<float, kPlaces> sizes_db;
+  int count = 0;
+  float sum_db = 0;
+  for (const Place& place : record.places) {
+    if (place.seen_s < kLeastStayS) continue;
+    const float db = place.heard_s < kDeaf * place.seen_s ? place.unheard_db : place.heard_db;
+    sizes_db[count++] = std::abs(db), sum_db += db;
+  }
+  record.drift.places = count;
+  if (count == 0) return;
+  // The size, not the mean: a source that was moved is too strong in some places and too weak in others.
+  const auto middle = sizes_db.begin() + (count - 1) / 2;
+  std::nth_element(sizes_db.begin(), middle, sizes_db.begin() + count);
+  record.drift.residual_db = std::copysign(*middle, sum_db);
+}
+
+void DriftWatch::judge(int source, const std::vector<Residual>& peers) {
+  Drift& drift = records_[source].drift;
+  const float size_db = std::abs(drift.residual_db);
+  if (drift.places < kLeastPlaces) return;
+  if (size_db < kMendedDb) drift.drifted = drift.masked = false;
+  if (size_db > kDriftedDb && !drift.masked) {
+    int masked = 1;
+    for (const Residual& peer : peers) {
+      const Drift& other = of(peer.source);
+      // A worse source pulls the fixes astray, and may be the only cause.
+      if (!other.drifted && other.places >= kLeastPlaces && std::abs(other.residual_db) > size_db) return;
+      masked += other.masked;
+    }
+    drift.drifted = true;
+    drift.masked = size_db > kMaskedDb && masked <= kMostMasked * peers.size();
+  }
+  masked_[source] = drift.masked;
+}
+
+}  // namespace wideep

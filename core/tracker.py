@@ -1,0 +1,187 @@
+"""The tracker: fixes that follow each device through time. The work is done in native/tracker*."""
+
+from dataclasses import dataclass
+from threading import Lock
+from typing import Annotated, TypeVar
+
+import msgspec
+import numpy as np
+from numpy.typing import ArrayLike
+
+from wideep.core import _native
+from wideep.core.arrays import Bools, Floats, Ints
+from wideep.core.errors import WideepError
+from wideep.core.fixes import Fixes
+from wideep.core.localizer import Localizer
+from wideep.core.names import source_key
+from wideep.core.places import Places
+from wideep.core.scans import Scans
+
+MAX_DEVICES = 1 << 20
+
+Seconds = Annotated[float, msgspec.Meta(gt=0, le=1e7)]
+Slots = TypeVar("Slots", int, Ints)
+
+
+class Overrides(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+    """What is stated of a device. What is None is learned."""
+
+    offset_db: Annotated[float, msgspec.Meta(ge=-60, le=60)] | None = None  # + is stronger than the survey
+    stale_s: Seconds | None = None  # of silence
+    away_s: Seconds | None = None
+
+
+LEARNED = Overrides()
+
+
+@dataclass(frozen=True)
+class Drift:
+    """How one source has compared with the radio map, at the places where devices have lately been."""
+
+    source: str
+    residual_db: float  # its typical size; negative if the source is mostly weaker than the map
+    places: int
+    drifted: bool
+    masked: bool
+
+
+class Tracker:
+    """Follows devices, each in a slot: a small number of the caller's choice. Times are passed in."""
+
+    def __init__(self, localizer: Localizer, defaults: Overrides = LEARNED) -> None:
+        self.localizer = localizer
+        self._defaults = _valid(defaults)
+        self._native = self._build(localizer)
+        self._lock = Lock()
+
+    def update(
+        self,
+        slots: ArrayLike,
+        time_s: ArrayLike,
+        rss_dbm: ArrayLike,
+        offline: ArrayLike | None = None,
+        *,
+        ends: Bools | None = None,
+    ) -> Fixes:
+        """A fix for each scan. A single slot or time holds for all; a device's scans go in order of time.
+
+        A scan that hears nothing repeats the last fix. After a row of `ends`, its track begins afresh.
+        """
+        with self._lock:
+            localizer = self.localizer
+            rss, mask = localizer.checked(rss_dbm, offline)
+            try:
+                slot = np.broadcast_to(slots, len(rss))
+                times = np.broadcast_to(np.asarray(time_s, np.float64), len(rss))
+                last = None if ends is None else np.broadcast_to(ends, len(rss))
+            except ValueError as error:
+                raise WideepError(f"each of the {len(rss)} scans needs a slot and a time: {error}") from None
+            if not np.isfinite(times).all():
+                raise WideepError("time_s must be finite numbers of seconds")
+            score = None if localizer.backend == "native" else localizer.score
+            return Fixes(self._native.update(_in_range(slot), times, rss, mask, last, score), localizer.cells)
+
+    def expire(self, now_s: float) -> tuple[Ints, Fixes]:
+        """The slots that have turned `stale` or `away` since the last call, and their fixes."""
+        with self._lock:
+            slots, records = self._native.expire(now_s)
+            return slots, Fixes(records, self.localizer.cells)
+
+    def configure(self, slot: int, overrides: Overrides) -> None:
+        with self._lock:
+            self._native.configure(_in_range(slot), _valid(overrides))
+
+    def forget(self, slot: int) -> None:
+        with self._lock:
+            self._native.forget(_in_range(slot))
+
+    def posterior(self, slot: int) -> Floats | None:
+        """How likely the device is to be at each cell; None if it is away or was never seen."""
+        with self._lock:
+            return self._native.posterior(_in_range(slot))
+
+    def offset_db(self, slot: int) -> float:
+        """How much stronger than the survey the device has been measured to be."""
+        with self._lock:
+            return self._native.offset_db(_in_range(slot))
+
+    def rhythm_s(self, slot: int) -> float:
+        """The longest silence that the device makes a habit of."""
+        with self._lock:
+            return self._native.rhythm_s(_in_range(slot))
+
+    def drift(self) -> list[Drift]:
+        """An entry for each source of which there is evidence."""
+        with self._lock:
+            found = (Drift(name, *self._native.drift(j)) for j, name in enumerate(self.localizer.sources))
+            return [drift for drift in found if drift.places]
+
+    def clear_drift(self, source: str) -> None:
+        """Drops the evidence on a source, and unmasks it."""
+        with self._lock:
+            for column, name in enumerate(self.localizer.sources):
+                if source_key(name) == source_key(source):
+                    self._native.clear_drift(column)
+
+    def swap(self, localizer: Localizer) -> None:
+        """Carries every device over to another model, or to the same one with its zones redrawn."""
+        native = self._build(localizer)
+        with self._lock:
+            same_map = localizer.model.bank is self.localizer.model.bank
+            native.inherit(self._native, _nearest(self.localizer.cells, localizer.cells), same_map)
+            self.localizer, self._native = localizer, native
+
+    def _build(self, localizer: Localizer) -> _native.Tracker:
+        model = localizer.model
+        support, low, high = model.bank.support, model.scale.low_dbm, model.scale.high_dbm
+        expected_dbm = low[support] + model.bank.expected * (high - low)[support]
+        last_n = model.fusion.last_n
+        return _native.Tracker(localizer.native, support, expected_dbm, low, last_n, self._defaults)
+
+
+def track_scans(localizer: Localizer, scans: Scans, overrides: Overrides = LEARNED) -> Fixes:
+    """A fix for each row, tracked per device and stretch. Without times, a device's rows are a window apart."""
+    scans = scans.aligned(localizer.sources)
+    slots = np.unique(scans.device, return_inverse=True)[1]
+    stretch, time_s = scans.stretches(), scans.time_s
+    order = np.argsort(stretch, kind="stable")
+    if np.isnan(time_s).all():
+        time_s = np.empty(len(scans))
+        time_s[order] = np.arange(len(scans)) * localizer.model.window.length_s
+    elif (untimed := np.isnan(time_s)).any():
+        raise WideepError(
+            f"scan {untimed.argmax() + 1} has no time; tracking needs one in every row, or in none"
+        )
+    ends = np.empty(len(scans), np.bool_)
+    ends[order] = np.diff(stretch[order], append=-1) != 0
+    return Tracker(localizer, overrides).update(slots, time_s, scans.rss_dbm, scans.offline, ends=ends)
+
+
+def _valid(overrides: Overrides) -> Overrides:
+    stated = {name: value for name, value in msgspec.structs.asdict(overrides).items() if value is not None}
+    try:
+        return msgspec.convert({name: float(value) for name, value in stated.items()}, Overrides)
+    except msgspec.ValidationError as error:
+        raise WideepError(f"{overrides} cannot be: {error}") from None
+
+
+def _in_range(slots: Slots) -> Slots:
+    numbers = np.asarray(slots)
+    if numbers.size and not (
+        numbers.dtype.kind in "iu" and 0 <= numbers.min() <= numbers.max() < MAX_DEVICES
+    ):
+        raise WideepError(f"a slot is a whole number from 0 to {MAX_DEVICES - 1:,}: one for each device")
+    return slots
+
+
+def _nearest(old: Places, new: Places) -> Ints:
+    """For each old cell, the nearest new one on its storey; without coordinates, one in its room."""
+    nearest = np.empty(len(old), np.int32)
+    for first in range(0, len(old), 256):
+        some = old[first : first + 256]
+        apart = np.hypot(some.xy[:, :1] - new.xy[:, 0], some.xy[:, 1:] - new.xy[:, 1])
+        if np.isnan(apart).any():
+            apart = (some.zone[:, None] != new.zone) * 1.0
+        elsewhere = (some.floor[:, None] != new.floor) | (some.building[:, None] != new.building)
+        nearest[first : first + 256] = (apart + 1e9 * elsewhere).argmin(axis=1)
+    return nearest
