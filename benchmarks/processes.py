@@ -9,9 +9,13 @@ import subprocess
 import sys
 import time
 from collections.abc import Callable, Sequence
+from contextlib import closing
+from http.client import HTTPConnection
 from pathlib import Path
+from tempfile import mkdtemp
 from typing import TypeVar
 
+from wideep.edge.config import TOKEN_VARIABLE
 from wideep.firmware_bridge.broker import Broker, Connection
 
 Found = TypeVar("Found")
@@ -44,6 +48,10 @@ class Process:
         self._env = {key: value for key, value in os.environ.items() if key != "WIDEEP_CONFIG"} | (env or {})
         self._child: subprocess.Popen[bytes] | None = None
 
+    def __enter__(self) -> "Process":
+        self.launch()
+        return self
+
     def __exit__(self, *_: object) -> None:
         self.kill()
 
@@ -71,12 +79,21 @@ class Process:
         if text not in self.log():
             raise RuntimeError(f"it ended without saying {text!r}:\n{self.log()}")
 
+    def wait(self) -> None:
+        assert self._child is not None
+        if self._child.wait():
+            raise RuntimeError(self.log())
+
     def stop(self, how: int = signal.SIGTERM) -> int:
         """Returns its exit code."""
         if self._child is None:
             return 0
-        self._child.send_signal(how)
+        self.signal(how)
         return self._child.wait(60)
+
+    def signal(self, number: int) -> None:
+        assert self._child is not None
+        self._child.send_signal(number)
 
     def kill(self) -> None:
         self.stop(signal.SIGKILL)
@@ -115,6 +132,12 @@ class Mosquitto(Process):
     def connect(self) -> Connection:
         return Connection(self.broker)
 
+    def listen(self, *filters: str) -> Process:
+        """A subscriber that costs little. Each line of its log is a time of arrival, a topic and a payload."""
+        command = ["mosquitto_sub", "-h", "127.0.0.1", "-p", str(self.port), "-F", "%U %t %p"]
+        command += [word for topic_filter in filters for word in ("-t", topic_filter)]
+        return Process(command, Path(mkdtemp(dir=self.folder)))
+
     def _certify(self, file: str, name: str, *more: str) -> None:
         request = f"openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN={name}"
         command = [*request.split(), "-keyout", f"{file}.key", "-out", f"{file}.crt", *more]
@@ -131,11 +154,24 @@ class Daemon(Process):
         *arguments: str | Path,
         config: str = "",
         env: dict[str, str] | None = None,
+        with_metrics: bool = False,
     ) -> None:
         self.state = folder / "state"
+        env = {TOKEN_VARIABLE: os.urandom(16).hex()} | (env or {}) if with_metrics else env
+        self._http = f"127.0.0.1:{free_port()}"
+        arguments += ("--http", self._http) if with_metrics else ()
         serve = [sys.executable, "-m", "wideep", "serve", "--broker", url]
         super().__init__([*serve, "--state", self.state, *arguments], folder, env)
         (folder / "wideep.toml").write_text(config)
+
+    def metrics(self) -> dict[str, float]:
+        self.wait_for_log(self._http)
+        with closing(HTTPConnection(self._http, timeout=60)) as server:
+            server.request(
+                "GET", "/metrics", headers={"Authorization": f"Bearer {self._env[TOKEN_VARIABLE]}"}
+            )
+            lines = server.getresponse().read().decode().splitlines()
+        return {name: float(value) for name, value in (one.rsplit(" ", 1) for one in lines if one[0] != "#")}
 
     def __enter__(self) -> "Daemon":
         self.start()

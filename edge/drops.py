@@ -20,6 +20,8 @@ Reason = Literal[
     "too_many_sniffers",
     "too_many_devices",
     "unsent",
+    "unwritten",
+    "bad_request",
 ]
 QUIET_S = 600.0  # after this long without a drop, the trouble is over
 

@@ -21,13 +21,15 @@ Severity = Literal["error", "warning", "note"]
 _REMEDY_OF_DROP = {
     "malformed": "Update the sender's firmware, or correct its payload: docs/mqtt.md has the format.",
     "oversized": "Have the sender split its readings over several messages.",
-    "impossible": "Check the sender: a reading is -127 to -1 dBm, from at least one packet.",
+    "impossible": "Check the sender: a reading is below 0 dBm and at least -126, from at least one packet.",
     "too_old": "Check the sniffer's Wi-Fi: it holds readings back for a long time.",
-    "wrong_kind": "Give the board the site's job with `wideep provision`, or give it a site of its own.",
+    "wrong_kind": "Give the board this site's job with `wideep provision`, or a site of its own.",
     "flood": "Restart the board. If it carries on, run `wideep sniffer disable` and close its broker account.",
     "unknown_access_points": "If the tag is on this site, survey the site again and run `wideep retrain`.",
     "too_many_sniffers": "Find what keeps making up sniffer ids, and have the broker require accounts.",
     "too_many_devices": "Enrol the devices that matter, and turn --all-devices off.",
+    "unwritten": "Give the gateway a faster disk, or turn the history off.",
+    "bad_request": "If you did not send it, find out which broker account did, and change its password.",
     "unsent": "Give the broker a faster machine or network, or set `min_move_m` under [positions].",
 }
 

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from functools import partial
 from typing import TYPE_CHECKING, NamedTuple
 
+from wideep.core.levels import WEAKEST_DBM
 from wideep.core.names import source_key
 from wideep.edge.devices import MAX_GUESTS, Device
 from wideep.edge.sniffers import MAX_UNKNOWN, READINGS_A_SECOND, Sniffer
@@ -15,7 +16,6 @@ from wideep.firmware_bridge.topics import is_name
 if TYPE_CHECKING:
     from wideep.edge.gateway import Gateway
 
-WEAKEST_DBM, STRONGEST_DBM = -127.0, -1.0
 MAX_AGE_MS = 30_000
 
 
@@ -95,7 +95,7 @@ class Intake:
         heard: list[Heard] | None = [] if gateway.reading_taps else None
         taken = 0
         for reading in readings:
-            if not (WEAKEST_DBM <= reading.rssi <= STRONGEST_DBM and reading.count):
+            if not (WEAKEST_DBM <= reading.rssi < 0 and reading.count):
                 detail = f"{reading.rssi:g} dBm from {reading.count} packets"
                 self._drop("impossible", f"an impossible reading from sniffer {sniffer.name}: {detail}")
                 continue
@@ -122,7 +122,7 @@ class Intake:
         levels = {
             source_key(address): dbm
             for address, dbm in scan.aps.items()
-            if WEAKEST_DBM <= dbm <= STRONGEST_DBM and is_name(address)
+            if WEAKEST_DBM <= dbm < 0 and is_name(address)
         }
         if impossible := len(scan.aps) - len(levels):
             self._drop("impossible", f"an impossible reading from tag {device.name}", impossible)

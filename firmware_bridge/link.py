@@ -83,6 +83,10 @@ class Link:
         self._outbox.resend_retained()
         self._flush_soon()
 
+    def deliver(self, topic: str, payload: bytes, retained: bool = False) -> None:
+        for handler in self._handlers.iter_match(topic):  # type: ignore[no-untyped-call]
+            handler(topic, payload, retained)
+
     async def run(self) -> None:
         """Stays connected until cancelled."""
         retry_s = FIRST_RETRY_S
@@ -193,9 +197,7 @@ class Link:
         # Handlers run outside paho, whose parser would not survive an exception.
         while inbox:
             message = inbox.popleft()
-            topic = message.topic
-            for handler in self._handlers.iter_match(topic):  # type: ignore[no-untyped-call]
-                handler(topic, message.payload, message.retain)
+            self.deliver(message.topic, message.payload, message.retain)
         if self._client and self._client.want_write():
             self._flush()
 

@@ -9,6 +9,7 @@ from msgspec import Meta, Struct
 from wideep.core.site import Site
 from wideep.edge.health import Health
 from wideep.edge.state.records import Metres, Place, Point, StoredModel
+from wideep.firmware_bridge.reports import Kind
 from wideep.firmware_bridge.wire import Position
 
 MAX_REQUEST_BYTES = 4 << 20
@@ -26,6 +27,19 @@ class Request(Struct, frozen=True, forbid_unknown_fields=True):
 
 class Named(Request, frozen=True):
     name: Name
+
+
+class TakeReadings(Request, frozen=True):
+    after_s: float | None = None  # the last answer's `until_s`
+
+
+class LiveReadings(Struct, frozen=True):
+    until_s: float  # on the gateway's monotonic clock, as the readings' times are
+    wall_s: float  # the same moment
+    whole: bool  # nothing since `after_s` is missing
+    kind: Kind | None
+    offline: list[str]
+    readings: list[tuple[float, str, str, float, int]]  # time, device, source, dBm, packets
 
 
 class Enrolment(Request, frozen=True):
@@ -193,6 +207,7 @@ class Call(Protocol):
 
 DOCTOR = Operation("doctor", Request, Health)
 WHERE = Operation("where", Request, list[Position])
+READINGS_TAKE = Operation("readings/take", TakeReadings, LiveReadings)
 HISTORY = Operation("history", HistoryQuery, HistoryPage)
 
 DEVICE_ADD = Operation("device/add", AddDevices, list[DeviceEntry])

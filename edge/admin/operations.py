@@ -15,6 +15,7 @@ from wideep.core.errors import WideepError
 from wideep.edge.admin import messages
 from wideep.edge.admin.boards import Boards
 from wideep.edge.admin.devices import Devices
+from wideep.edge.admin.feed import Feed
 from wideep.edge.admin.historian import Historian
 from wideep.edge.admin.messages import OPERATIONS, Answer, Asked, Operation
 from wideep.edge.admin.models import ModelShelf
@@ -59,6 +60,7 @@ class Operations:
 
         self._on(messages.DOCTOR, lambda _: gateway.call(health, gateway))
         self._on(messages.WHERE, lambda _: gateway.call(gateway.positions))
+        self._on(messages.READINGS_TAKE, Feed(gateway).take)
         self._on(messages.HISTORY, historian.query)
         self._on(messages.DEVICE_ADD, devices.add)
         self._on(messages.DEVICE_LIST, devices.overview)

@@ -1,0 +1,5 @@
+"""`python -m wideep`."""
+
+from wideep.cli.app import main
+
+main()
