@@ -57,7 +57,8 @@ class _Source:
     silence_s: cython.double  # the longest recent one between its messages; 0 until there was one
     patience_s: cython.double
     period_s: cython.double  # between its readings of one device; 0 until known
-    quick_share: cython.double  # of those pauses, that were quick
+    pauses: cython.double  # how many of them `quick_share` is the mean of
+    quick_share: cython.double
     held_share: cython.double  # of its recent levels; high if it reports out of step with the others
 
     def __init__(self) -> None:
@@ -177,7 +178,8 @@ class Assembler:
             pause_s: cython.double = max(now_s - link.heard_s, device.length_s / 4)
             link.heard_s, link.pause_s = now_s, max(pause_s, link.pause_s - 0.1 * pause_s)
             hearer.period_s = _learn_period(hearer.period_s, pause_s)
-            hearer.quick_share += 0.01 * ((pause_s < QUICK * device.length_s) - hearer.quick_share)
+            hearer.pauses = min(hearer.pauses + 1, 100)
+            hearer.quick_share += ((pause_s < QUICK * device.length_s) - hearer.quick_share) / hearer.pauses
             device.period_s = _learn_period(device.period_s, pause_s)
         link.sum_mw += count * 10.0 ** (rssi_dbm / 10)
         link.packets += count
@@ -348,10 +350,12 @@ class Assembler:
     @cython.cfunc
     def _still_stands(self, link: _Link, device: _Device, row: cython.Py_ssize_t) -> cython.bint:
         """Whether the last level of a link that was silent in this window is held. A late one is masked."""
-        # A link's long pauses are lost packets, not a rhythm, if both of its ends are known to be faster.
-        source_s: cython.double = 0 if link.source.quick_share > 0.2 else link.source.period_s
-        usual_s: cython.double = max(source_s, device.period_s) or FIRST_PERIOD_S
-        period_s: cython.double = max(min(link.pause_s or usual_s, usual_s), device.stated_period_s)
+        # A link's long pauses are lost packets, not a rhythm, if its source is known to be faster.
+        usual_s: cython.double = max(link.source.period_s, device.period_s) or FIRST_PERIOD_S
+        period_s: cython.double = (
+            0 if link.source.quick_share > 0.2 else min(link.pause_s or usual_s, usual_s)
+        )
+        period_s = max(period_s, device.stated_period_s)
         if period_s < QUICK * device.length_s or self._is_offline(link.source, device.end_s):
             return False
         age_s: cython.double = device.end_s - link.heard_s

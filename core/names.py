@@ -10,7 +10,7 @@ _MAC_SEPARATORS = str.maketrans("", "", "-:._ ")
 
 def source_key(name: str) -> str:
     """The same for every spelling: no letter case, no outer spaces, and a MAC address as 12 hex digits."""
-    key = unicodedata.normalize("NFC", name.strip().casefold())
+    key = unicodedata.normalize("NFKC", name).strip().casefold()
     return key.translate(_MAC_SEPARATORS) if _MAC.fullmatch(key) else key
 
 

@@ -21,7 +21,7 @@ WIDE = 50  # columns
 
 _WORD = re.compile(r"[^\W_]+")
 _LETTER = re.compile(r"[^\W\d_]|:")
-_UNITS = {"m", "cm", "mm", "ft", "s", "ms", "us", "ns", "dbm", "db", "deg", "utc"}
+UNITS = {"m", "cm", "mm", "ft", "s", "ms", "us", "ns", "dbm", "db", "deg", "utc"}
 
 
 @dataclass(frozen=True)
@@ -44,7 +44,7 @@ def column_unit(name: str) -> str:
 @lru_cache(MAX_COLUMNS)
 def _key_and_unit(name: str) -> tuple[str, str]:
     words = _WORD.findall(name.casefold())
-    unit = words.pop() if len(words) > 1 and words[-1] in _UNITS else ""
+    unit = words.pop() if len(words) > 1 and words[-1] in UNITS else ""
     return "_".join(words), unit
 
 

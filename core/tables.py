@@ -18,7 +18,7 @@ from wideep.core.arrays import Bools, Doubles, Indices, Labels
 from wideep.core.atomic import write_atomically
 from wideep.core.errors import WideepError
 from wideep.core.numerals import read_numerals
-from wideep.core.table_layout import column_key, find_header, split_rows
+from wideep.core.table_layout import UNITS, column_key, find_header, split_rows
 from wideep.core.text_files import is_packed, read_content
 
 MAX_TEXT = 128  # characters in a name or label
@@ -77,7 +77,7 @@ class Table:
         written = self.cells[column].cast(pl.String).fill_null("")
         texts = written.unique(maintain_order=True)
         number = written.cast(pl.Enum(texts)).to_physical().to_numpy().astype(np.intp)
-        texts = texts.str.strip_chars().str.replace(f"^'({_FORMULA})", "$1")
+        texts = texts.str.strip_chars().str.replace_all(r"\s+", " ").str.replace(f"^'({_FORMULA})", "$1")
         too_long, control = texts.str.len_chars() > MAX_TEXT, texts.str.contains(r"\p{Cc}")
         self.refuse(column, too_long.to_numpy()[number], f"which is over {MAX_TEXT} characters long")
         self.refuse(column, control.to_numpy()[number], "which holds a control character")
@@ -130,6 +130,8 @@ def parse_table(content: bytes, name: str, expect: Collection[str] = ()) -> Tabl
         texts = content.split(b"\n")
         for row in np.flatnonzero(~wanted):
             wanted[row] = texts[lines[row] - 1].strip(b" \r") == separator.encode() * (len(names) - 1) != b""
+    if len(cells) and _states_units(cells.row(0)):
+        wanted[0] = False
     return Table(name, cells if wanted.all() else cells.filter(wanted), lines[wanted], separator)
 
 
@@ -152,6 +154,11 @@ def _filled(column: pl.Series) -> Bools:
         column.str.strip_chars().fill_null("") != "" if column.dtype == pl.String else column.is_not_null()
     )
     return filled.to_numpy(writable=True)
+
+
+def _states_units(row: tuple[object, ...]) -> bool:
+    units = {str(cell).strip(" ()[]").casefold() for cell in row if cell is not None} - {""}
+    return bool(units) and units <= {"-", *UNITS}
 
 
 def _holds_data(cells: pl.DataFrame, header: list[str]) -> Bools:

@@ -20,6 +20,7 @@ from wideep.core.model import Model
 from wideep.core.names import listed
 from wideep.core.scans import Scans
 from wideep.core.site import Site
+from wideep.core.tracker import track_scans
 
 if TYPE_CHECKING:
     from polars import Series
@@ -91,11 +92,8 @@ def locate(
 
         scans, times = read_file(scans, localizer.model.window)
     scans = for_model(scans, localizer.model, [offline] if isinstance(offline, str) else offline, name)
-    if track:
-        from wideep.core.tracker import track_scans
-
-        return Located(scans, track_scans(localizer, scans), times)
-    return Located(scans, localizer.locate(scans.rss_dbm, scans.offline), times)
+    fixes = track_scans(localizer, scans) if track else localizer.locate(scans.rss_dbm, scans.offline)
+    return Located(scans, fixes, times)
 
 
 def evaluate(

@@ -14,7 +14,6 @@ from wideep.core.tables import Table
 UNITS_S = {"s": 1.0, "ms": 1e-3, "us": 1e-6, "ns": 1e-9}
 LATEST_S = 1e11  # The year 5138. As milliseconds it is 1973, which is how the units are told apart.
 DAY_S = 86_400.0
-SPREADSHEET_EPOCH_S = -25_569 * DAY_S
 
 _DATES = [
     *(f"%d{mark}%m{mark}%y" for mark in "/."),
@@ -30,10 +29,9 @@ _ZONE = re.compile(r" ?(?:Z|UTC|GMT|(?<=\d|\s)([-+])(\d\d):?(\d\d)?)$")
 
 @dataclass(frozen=True)
 class TimeForm:
-    """A number of `unit_s` since `epoch_s`; or, with a `pattern`, a date at `zone_s` east of UTC."""
+    """A number of `unit_s`; or, with a `pattern`, a date at `zone_s` east of UTC."""
 
     unit_s: float = 1.0
-    epoch_s: float = 0.0
     pattern: str = ""
     zone_s: float = 0.0
 
@@ -43,7 +41,7 @@ class TimeForm:
             return moments.dt.strftime(self.pattern.replace("%.f", "%.3f"))
         if self.unit_s < 1:
             return pl.Series(np.round(time_s / self.unit_s)).cast(pl.Int64, strict=False)
-        return pl.Series(np.round((time_s - self.epoch_s) / self.unit_s, 6 if self.unit_s == 1 else 10))
+        return pl.Series(time_s.round(6))
 
 
 def read_times(table: Table, column: str) -> tuple[Doubles, TimeForm]:
@@ -53,17 +51,27 @@ def read_times(table: Table, column: str) -> tuple[Doubles, TimeForm]:
     if re.search(r"\d:\d|\d[-/]\d|[^\W\d]{3}.* ?\d|^\d\d?\.\d\d?\.\d", first):
         return _read_dates(table, column, first)
     numbers = table.numbers(column)
-    if re.fullmatch(r"\d[.,]\d{0,7}[eE]\+?(09|9|1\d)", first) and len(np.unique(numbers)) * 2 < len(numbers):
-        table.refuse(
-            column, np.isfinite(numbers), "which a spreadsheet has rounded: save it with all its digits"
-        )
+    if not column_unit(column):
+        _refuse_spreadsheet_times(table, column, first, numbers)
     form = numeric_form(numbers, column_unit(column))
-    time_s = numbers * form.unit_s + form.epoch_s
+    time_s = numbers * form.unit_s
     stray = np.abs(time_s) > LATEST_S
     if form.unit_s < 1 and not column_unit(column):
         stray |= time_s < LATEST_S / 1000
     table.refuse(column, stray, "which is not a time in the unit of the other rows")
     return time_s, form
+
+
+def _refuse_spreadsheet_times(table: Table, column: str, first: str, numbers: Doubles) -> None:
+    """Read as seconds, either fault would put a whole recording into a few windows."""
+    known = np.isfinite(numbers)
+    distinct = np.unique(numbers[known][:10_000])
+    if re.fullmatch(r"\d[.,]\d{0,7}[eE]\+?(0?9|1\d)", first) and 2 * len(distinct) < min(known.sum(), 10_000):
+        table.refuse(column, known, "which a spreadsheet has rounded: save it with all its digits")
+    # Days from 1900, for the years 2000 to 2100.
+    if len(distinct) > 2 and 36_526 < distinct[0] < 73_050 and (np.diff(distinct) < 2e-4).mean() >= 0.5:
+        advice = "format it as a date, or name the column time_s if it is seconds"
+        table.refuse(column, known, f"which looks like a spreadsheet's count of days: {advice}")
 
 
 def numeric_form(numbers: Doubles, unit: str = "") -> TimeForm:
@@ -72,10 +80,6 @@ def numeric_form(numbers: Doubles, unit: str = "") -> TimeForm:
     if unit in UNITS_S or not len(known):
         return TimeForm(UNITS_S.get(unit, 1.0))
     usual = float(np.median(known))
-    steps = np.diff(np.unique(known))
-    # As seconds, these would be a recording that is over before its first window.
-    if 36_526 < usual < 73_050 and len(steps) > 10 and np.median(steps) < 2e-4:
-        return TimeForm(DAY_S, SPREADSHEET_EPOCH_S)
     return TimeForm(next((unit_s for unit_s in UNITS_S.values() if usual * unit_s < LATEST_S), 1.0))
 
 

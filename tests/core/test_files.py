@@ -125,12 +125,6 @@ def test_a_window_s_end_is_written_in_the_file_s_own_form(saved, first, second, 
     assert read_file(path).times.to_list() == [window_end]
 
 
-def test_a_spreadsheet_s_days_are_not_taken_for_seconds(saved):
-    rows = "".join(f"{46402 + n / 86400:.10f},a,-50\n" for n in range(20))
-    time_s = read_readings(saved("time,sniffer,rssi\n" + rows)).time_s
-    np.testing.assert_allclose(time_s, 1_799_971_200 + np.arange(20), rtol=0, atol=1e-4)
-
-
 @pytest.mark.parametrize("order", [lambda row: row[2], lambda row: row[1], lambda row: -row[0]])
 def test_readings_sorted_another_way_give_the_same_scans(saved, order):
     rows = [(n / 2, device, sniffer, -50 - n) for n in range(10) for device in "pq" for sniffer in "ab"]
@@ -207,6 +201,7 @@ READINGS = "time,device,sniffer,rssi"
         (f"{READINGS}\n2027-01-02 08:00:00,t,a,-50\nnoon,t,a,-50\n", "line 3: time is 'noon'"),
         (f"{READINGS}\n1800000000,t,a,-50\n1800000000000,t,a,-50\n1800000000,t,a,-50\n", "line 3: .* unit"),
         (f"{READINGS}\n" + "1.8E+12,t,a,-50\n" * 3, "rounded"),
+        (f"{READINGS}\n" + "".join(f"46402.3333{n},t,a,-50\n" for n in range(5)), "count of days"),
         (f"{READINGS},count\n0,t,a,-50,-1\n", "line 2: count"),
         (f"{READINGS},status\n0,t,a,,down\n", "line 2: status"),
         (f"{READINGS},kind\n0,t,a,-50,ble\n0,t,a,-50,wifi\n", "mixes wifi and ble"),

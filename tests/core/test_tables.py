@@ -40,6 +40,7 @@ HABITS = {
     "decimal commas": lambda rows: [[cell.replace(".", ",") for cell in row] for row in rows],
     "padding": lambda rows: [[f" {cell} " for cell in row] for row in rows],
     "capitals": lambda rows: [[cell.upper() for cell in rows[0]], *rows[1:]],
+    "units": lambda rows: [rows[0], ["[m]", "-", "", "(dBm)"], *rows[1:]],
     "header again": lambda rows: [*rows[:2], rows[0], *rows[2:]],
     "trailing separator": lambda rows: [[*row, ""] for row in rows],
     "empty rows": lambda rows: [rows[0], [], *rows[1:2], [""] * len(rows[0]), *rows[2:], [], [" "]],

@@ -46,7 +46,7 @@ def locate(
     ] = None,
 ) -> None:
     """Write the position of each scan in a file."""
-    _spare_inputs(output, model, file, site)
+    spare_inputs(output, model, file, site)
     localizer = wideep.load(model, site=site, backend=backend, provider=provider)
     wideep.locate(localizer, file, track=track, offline=offline or ()).write(output)
 
@@ -66,7 +66,7 @@ def evaluate(
     """Measure a model on a file that has true positions."""
     import msgspec
 
-    _spare_inputs(report, model, file, site)
+    spare_inputs(report, model, file, site)
     accuracy = wideep.evaluate(model, file, track=track, offline=offline or (), site=site, report=report)
     print(msgspec.json.encode(accuracy).decode() if as_json else _summary(accuracy))
 
@@ -93,6 +93,6 @@ def _summary(accuracy: "Accuracy") -> str:
     return "\n".join(lines)
 
 
-def _spare_inputs(output: Path | None, *inputs: Path | None) -> None:
+def spare_inputs(output: Path | None, *inputs: Path | None) -> None:
     if output and output.exists() and any(one and one.exists() and output.samefile(one) for one in inputs):
         raise WideepError(f"{output} is an input, and would be overwritten: choose another name")
