@@ -1,0 +1,112 @@
+"""The JSON API: a GET reads the gateway, and a POST runs one of the operations that the CLI runs."""
+
+import asyncio
+import hashlib
+from functools import partial
+from typing import Any
+
+import msgspec
+from aiohttp import web
+
+from wideep.edge.admin import messages
+from wideep.edge.admin.messages import Operation
+from wideep.edge.admin.operations import Operations
+from wideep.edge.gateway import Gateway
+from wideep.edge.web.maps import likely_cells, map_of
+from wideep.edge.web.training import Training
+
+# Models and raw readings travel only in signed requests.
+OPERATIONS: tuple[Operation[Any, Any], ...] = (
+    *(messages.DOCTOR, messages.HISTORY),
+    *(messages.DEVICE_ADD, messages.DEVICE_LIST, messages.DEVICE_FORGET),
+    *(messages.DEVICE_NEARBY, messages.DEVICE_SIGNAL),
+    *(messages.SNIFFER_REPLACE, messages.SNIFFER_MOVED, messages.SNIFFER_ENABLE),
+    *(messages.SURVEY_START, messages.SURVEY_CORNER, messages.SURVEY_STOP),
+    *(messages.SURVEY_PROGRESS, messages.SURVEY_LIST, messages.SURVEY_DROP),
+    *(messages.SITE_GET, messages.SITE_SET, messages.PLAN_PUT),
+    *(messages.MODEL_LIST, messages.MODEL_ROLLBACK),
+)
+
+
+def json_response(content: object, status: int = 200, headers: dict[str, str] | None = None) -> web.Response:
+    body = msgspec.json.encode(content)
+    return web.Response(body=body, status=status, headers=headers, content_type="application/json")
+
+
+class Api:
+    def __init__(self, gateway: Gateway, operations: Operations, training: Training) -> None:
+        self._gateway, self._operations, self._training = gateway, operations, training
+        self._map: tuple[object, object, bytes, str] = None, None, b"", ""
+
+    def routes(self) -> list[web.RouteDef]:
+        return [
+            web.get("/api/positions", self._positions),
+            web.get("/api/posterior", self._posterior),
+            web.get("/api/map", self._drawing),
+            web.get("/api/plans/{name}", self._plan),
+            web.get("/api/training", self._training_state),
+            web.get("/api/training/report", self._training_report),
+            web.post("/api/training/start", partial(self._train, False)),
+            web.post("/api/training/force", partial(self._train, True)),
+            web.get("/metrics", self._metrics),
+            *(web.post(f"/api/{one.name}", partial(self._operate, one)) for one in OPERATIONS),
+        ]
+
+    async def _operate(self, operation: Operation[Any, Any], request: web.Request) -> web.Response:
+        limit = operation.max_bytes
+        if (request.content_length or 0) > limit:
+            problem = f"the request is over the limit of {limit >> 20} MiB for {operation.name}"
+            raise web.HTTPRequestEntityTooLarge(limit, request.content_length or 0, text=problem)
+        body = await request.clone(client_max_size=limit).read()
+        return json_response(await asyncio.wrap_future(self._operations.submit(operation.name, body)))
+
+    async def _positions(self, _: web.Request) -> web.Response:
+        return json_response(self._gateway.positions())
+
+    async def _posterior(self, request: web.Request) -> web.Response:
+        gateway, name = self._gateway, request.query.get("device", "")
+        if name not in gateway.devices:
+            raise web.HTTPNotFound(text=f"no device is named {name[:80]!r}")
+        posterior = gateway.posterior(name)
+        if posterior is None or gateway.localizer is None:
+            return json_response([])
+        return json_response(likely_cells(gateway.localizer.cells, posterior))
+
+    async def _drawing(self, request: web.Request) -> web.Response:
+        """It changes only with the site or the model, and every open page keeps asking whether it has."""
+        gateway = self._gateway
+        site, localizer = gateway.site, gateway.localizer
+        if self._map[0] is not site or self._map[1] is not localizer:
+            cells = localizer.cells if localizer else None
+            drawing = await asyncio.to_thread(map_of, gateway.config.site, site, gateway.model_id, cells)
+            body = msgspec.json.encode(drawing)
+            self._map = site, localizer, body, f'"{hashlib.sha256(body).hexdigest()[:16]}"'
+        *_, body, version = self._map
+        headers = {"ETag": version, "Cache-Control": "private, no-cache"}
+        if version in request.headers.get("If-None-Match", ""):
+            return web.Response(status=304, headers=headers)
+        return web.Response(body=body, headers=headers, content_type="application/json")
+
+    async def _plan(self, request: web.Request) -> web.FileResponse:
+        path = self._operations.plan_path(request.match_info["name"])
+        if path is None:
+            raise web.HTTPNotFound(text="the gateway has no such picture; upload the plan again")
+        return web.FileResponse(path, headers={"Cache-Control": "private, no-cache"})
+
+    async def _training_state(self, _: web.Request) -> web.Response:
+        return json_response(self._training.state)
+
+    async def _training_report(self, _: web.Request) -> web.Response:
+        if not self._training.state.has_report:
+            raise web.HTTPNotFound(text="no model has been trained here since the gateway started")
+        return web.Response(body=self._training.report, content_type="text/html", charset="utf-8")
+
+    async def _train(self, force: bool, _: web.Request) -> web.Response:
+        self._training.start(force)
+        return json_response(self._training.state)
+
+    async def _metrics(self, _: web.Request) -> web.Response:
+        from wideep.edge.prometheus import render  # few gateways are scraped
+
+        headers = {"Content-Type": "text/plain; version=0.0.4; charset=utf-8"}
+        return web.Response(body=render(self._gateway), headers=headers)

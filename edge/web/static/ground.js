@@ -1,0 +1,65 @@
+// Draws what stands still: the plan or the cells, zones, sniffers and the scale bar.
+
+import { apply, bounds, distance, numbersOf, xyOf } from "./geometry.js";
+import { colour, darkScheme } from "./pen.js";
+import { isShown, state } from "./state.js";
+
+const NAMED_FROM_PX = 56; // a zone that is narrower on the screen has no room for its name
+const HUES = 8;
+
+export const hue = (number) => `hue-${number % HUES}`;
+
+export function drawPicture({ context, matrix }, { bitmap, matrix: toMetres }) {
+  const sheet = [0, 0, bitmap.width, bitmap.height];
+  context.save();
+  context.transform(...numbersOf(DOMMatrix.fromMatrix(matrix).multiply(toMetres)));
+  context.imageSmoothingQuality = "high";
+  context.fillStyle = "white";
+  context.fillRect(...sheet);
+  context.drawImage(bitmap, 0, 0);
+  const wash = (mode, fillStyle) => Object.assign(context, { globalCompositeOperation: mode, fillStyle });
+  if (darkScheme.matches) {
+    wash("difference", "white").fillRect(...sheet);
+    wash("hue", "white").drawImage(bitmap, 0, 0);
+    wash("multiply", "#999").fillRect(...sheet);
+    wash("screen", colour("surface")).fillRect(...sheet);
+  }
+  context.restore();
+}
+
+export function drawCells(pen, cells) {
+  for (const cell of cells) pen.disc(cell, 2, { fill: "faint", alpha: 0.6 });
+}
+
+export function drawZones(pen, { outlined }) {
+  const zones = state.site.zones.filter(isShown);
+  const names = [...new Set(zones.map(({ name }) => name))];
+  for (const { name, polygon } of zones) {
+    const tint = hue(names.indexOf(name));
+    pen.line(polygon, { fill: tint, alpha: outlined ? 0.13 : 0.05 }, true);
+    if (outlined) pen.line(polygon, { stroke: tint, alpha: 0.8 }, true);
+  }
+  for (const { name, polygon } of zones) {
+    const [low, high] = bounds(polygon);
+    if (distance(low, high) * pen.pixelsPerMetre < NAMED_FROM_PX) continue;
+    const size = pen.width < 600 ? 10 : 13;
+    pen.label(name, [(low[0] + high[0]) / 2, (low[1] + high[1]) / 2], { fill: "faint", size, weight: 500 });
+  }
+}
+
+export function drawSniffers(pen, { named }) {
+  for (const sniffer of state.site.sniffers.filter(isShown)) {
+    pen.diamond(xyOf(sniffer), pen.width < 600 ? 4 : 5.5, { fill: "surface", stroke: "faint" });
+    if (named) pen.label(sniffer.name, xyOf(sniffer), { below: 14, fill: "muted", size: 10 });
+  }
+}
+
+export function drawScaleBar(pen) {
+  const most = 110 / pen.pixelsPerMetre;
+  const power = 10 ** Math.floor(Math.log10(most));
+  const metres = [5, 2, 1].map((step) => step * power).find((length) => length <= most);
+  const toMetres = DOMMatrix.fromMatrix(pen.matrix).inverse();
+  const at = (share, up) => apply(toMetres, [18 + share * metres * pen.pixelsPerMetre, pen.height - 14 - up]);
+  pen.line([at(0, 4), at(0, 0), at(1, 0), at(1, 4)], { stroke: "muted", width: 1.2 });
+  pen.label(`${Number(metres.toPrecision(1))} m`, at(0.5, 9), { fill: "muted", size: 11, weight: 500 });
+}

@@ -1,0 +1,150 @@
+// The live view: where every device is, and more about the chosen one.
+
+import { call, get } from "./api.js";
+import { ask, toast } from "./dialogs.js";
+import { h } from "./dom.js";
+import { deviceAt, follow } from "./dots.js";
+import { hue } from "./ground.js";
+import { drawHeat } from "./heat.js";
+import { hasMap } from "./map.js";
+import { pick } from "./picking.js";
+import { every } from "./polling.js";
+import { placeAt, roomField, roomNames } from "./places.js";
+import { isLocated, isShown, sameStorey, showStorey, state, update } from "./state.js";
+import { button, card, facts, iconButton, note, pill, rows, titled } from "./widgets.js";
+import { coordinates, naturally, storeyName } from "./words.js";
+
+const MAX_ROWS = 50;
+const TONES = { live: "good", unknown: "warn", stale: "warn", away: "plain" };
+
+let search = "";
+let heat = null; // { device, time, cells }
+
+export function openLive(signal) {
+  every(500, refresh, signal);
+  return { panel, cover, layer: () => ({ dots: true, tap, draw, key: [heat] }) };
+}
+
+const chosen = () => state.positions.find(({ device }) => device === state.selected);
+
+async function refresh() {
+  const before = chosen();
+  const positions = (await get("positions")).sort((one, other) => naturally(one.device, other.device));
+  follow(positions);
+  update({ positions });
+  const fix = chosen();
+  if (fix && before && isLocated(fix) && isShown(before) && !sameStorey(before, fix)) showStorey(fix);
+  await refreshHeat();
+}
+
+async function refreshHeat() {
+  const fix = chosen();
+  if (!fix || (heat?.device === fix.device && heat.time === fix.time)) return;
+  const cells = isLocated(fix) ? await get(`posterior?${new URLSearchParams({ device: fix.device })}`) : [];
+  heat = { device: fix.device, time: fix.time, cells };
+  update();
+}
+
+function select(selected) {
+  heat = null;
+  update({ selected });
+  if (chosen() && isLocated(chosen())) showStorey(chosen());
+}
+
+const tap = (point, reachM) => select(deviceAt(point, reachM) ?? null);
+
+function draw(pen) {
+  const storey = state.cells.find(isShown);
+  if (heat && heat.device === state.selected && storey?.xy.length) drawHeat(pen, heat.cells, storey);
+}
+
+function panel() {
+  if (!state.model) return firstSteps();
+  const { positions } = state;
+  const matches = ({ device, zone }) => `${device}\n${zone ?? ""}`.toLowerCase().includes(search.toLowerCase());
+  const found = positions.map((fix, index) => [fix, hue(index)]).filter(([fix]) => matches(fix));
+  const live = positions.filter((fix) => fix.state === "live").length;
+  const oninput = ({ target }) => {
+    search = target.value.trim();
+    update();
+  };
+  return [
+    h("div.slot", chosen() && details(chosen())),
+    card(
+      "Devices",
+      h("small", `${live} of ${positions.length} live`),
+      positions.length > 8 && h("input", { type: "search", placeholder: "Find a device or zone", oninput }),
+      rows(found.slice(0, MAX_ROWS).map(([fix, tint]) => deviceRow(fix, tint))),
+      found.length > MAX_ROWS && note(`And ${found.length - MAX_ROWS} more. Search to find one.`),
+      positions.length === 0 && note("No device has been heard yet. Enrol one under ", h("a", { href: "#setup" }, "Set-up"), "."),
+    ),
+  ];
+}
+
+function whereabouts(fix) {
+  if (fix.state === "away") return "Not heard";
+  const storey = state.storeys.length > 1 && storeyName(fix);
+  return [fix.zone || (isLocated(fix) && coordinates(fix)), storey].filter(Boolean).join(" · ");
+}
+
+function deviceRow(fix, tint) {
+  const isChosen = fix.device === state.selected;
+  const content = [
+    h("span.swatch", { style: `background: var(--${fix.state === "live" ? tint : "faint"})` }),
+    titled(fix.device, whereabouts(fix)),
+    pill(fix.state, TONES[fix.state]),
+  ];
+  return h("li", button(content, () => select(isChosen ? null : fix.device), { tone: "row", "aria-pressed": `${isChosen}` }));
+}
+
+const details = (fix) =>
+  card(
+    fix.device,
+    iconButton("close", "Close", () => select(null)),
+    facts({
+      Zone: fix.zone || "–",
+      Position: isLocated(fix) ? coordinates(fix) : "–",
+      Within: fix.radius_m === null ? "–" : `${fix.radius_m.toFixed(1)} m`,
+      Sources: fix.sources,
+    }),
+    button("I am really here", () => correct(fix.device)),
+  );
+
+/** Adds a survey point where the user says that the device is. */
+async function correct(device) {
+  const start = (place) => call("survey/start", { place, devices: [device], settle_s: 0 });
+  if (state.cells.some(({ xy }) => xy.length)) {
+    const [point] = await pick([`Tap where ${device} really is`], { editing: false });
+    await start(placeAt(point));
+  } else {
+    const submit = ({ zone }) => start(placeAt(null, zone));
+    await ask({ title: `Where is ${device}?`, body: roomField(), confirm: "Record", submit });
+  }
+  toast("The next model that you train will learn from this point.");
+  location.hash = "survey";
+}
+
+function firstSteps() {
+  const step = (view, title, detail) => h("li", h("a.row", { href: `#${view}` }, titled(title, detail)));
+  return card(
+    "Three steps to a live map",
+    null,
+    h(
+      "ol.rows.steps",
+      step("setup", "Set up", "Enrol the device that you carry, and add a floor plan."),
+      step("survey", "Survey", "Walk round, and tap where you stand."),
+      step("health", "Train", "Turn the survey into a model."),
+    ),
+  );
+}
+
+/** A model without coordinates has no map, so its rooms are shown as tiles. */
+function cover() {
+  if (!state.model) return !hasMap() && note("The map appears here once there is a plan or a model.");
+  if (state.cells.some(({ xy }) => xy.length)) return null;
+  const tile = (room) => {
+    const inside = state.positions.filter(({ zone }) => zone === room);
+    return card(room, null, inside.length ? inside.map((fix) => pill(fix.device, TONES[fix.state])) : note("Empty"));
+  };
+  return h("div.tiles", roomNames().map(tile));
+}

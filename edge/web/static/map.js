@@ -1,0 +1,96 @@
+// The map: it frames the shown floor, draws it when something has changed, and hands taps to the open view.
+
+import { Camera } from "./camera.js";
+import { action } from "./dialogs.js";
+import { byId, patch } from "./dom.js";
+import { drawDots } from "./dots.js";
+import { bounds, xyOf } from "./geometry.js";
+import { drawCells, drawPicture, drawScaleBar, drawSniffers, drawZones } from "./ground.js";
+import { darkScheme, Pen } from "./pen.js";
+import { shownPicture } from "./pictures.js";
+import { isShown, shownCells, shownPlan, shownPoints, showStorey, state } from "./state.js";
+import { dropdown, iconButton, segmented } from "./widgets.js";
+import { storeyName } from "./words.js";
+
+const REACH_PX = 18; // how near a finger must come to hit something
+const AROUND_M = 1.5;
+const HEAD_PX = 36;
+const Y_UP = new DOMMatrix().scale(1, -1);
+
+/**
+ * What a view or a tool adds to the map. All is optional:
+ * `draw(pen)`, `tap(point, reachM)`, `dots` (show the devices), `editing` (show unscaled plans and names),
+ * and `key` (a list: the ground is drawn again only if an item of it has changed).
+ */
+let layer = {};
+let drawnKey = [];
+let frameRequest = 0;
+
+export const camera = new Camera(byId("dots"), {
+  onMove: invalidate,
+  onTap: action((point) => layer.tap?.(point, REACH_PX / camera.pixelsPerMetre)),
+});
+new ResizeObserver(invalidate).observe(byId("map"));
+darkScheme.addEventListener("change", invalidate);
+patch(
+  byId("zoom"),
+  iconButton("plus", "Zoom in", () => camera.zoom(1.5)),
+  iconButton("minus", "Zoom out", () => camera.zoom(1 / 1.5)),
+  iconButton("fit", "Show the whole floor", () => camera.reset()),
+);
+
+export function showMap(wanted) {
+  layer = wanted;
+  const choices = state.storeys.map((storey) => [storey, storeyName(storey)]);
+  const choose = (storey) => {
+    showStorey(storey);
+    camera.reset();
+  };
+  const few = choices.length <= 3 && !state.storey.building;
+  const control = few ? segmented(choices, state.storey, choose) : dropdown("Floor", choices, state.storey, choose);
+  patch(byId("storeys"), choices.length > 1 && control);
+  frameRequest ||= requestAnimationFrame(draw);
+}
+
+/** Whether the shown floor has anything in metres to draw, and so to tap on. */
+export const hasMap = () => Boolean(shownPlan()?.to_metres) || landmarks().length > 0;
+
+const landmarks = () => [
+  ...shownCells(),
+  ...shownPoints().flatMap(({ place, path }) => [place, ...path].map(xyOf)),
+  ...state.site.zones.filter(isShown).flatMap(({ polygon }) => polygon),
+];
+
+function invalidate() {
+  drawnKey = [];
+  frameRequest ||= requestAnimationFrame(draw);
+}
+
+function draw() {
+  frameRequest = 0;
+  if (!byId("map").clientWidth) return;
+  const picture = shownPlan()?.to_metres || layer.editing ? shownPicture() : null;
+  const key = [state.site, state.cells, state.storey, picture?.bitmap, layer.draw, ...(layer.key ?? [{}])];
+  if (key.some((item, index) => item !== drawnKey[index])) drawGround(picture);
+  drawnKey = key;
+  const pen = new Pen(byId("dots"), camera);
+  if (layer.dots && drawDots(pen)) frameRequest = requestAnimationFrame(draw);
+}
+
+function drawGround(picture) {
+  const inMetres = picture ? Boolean(picture.plan.to_metres) : hasMap();
+  const headPx = state.storeys.length > 1 ? HEAD_PX : 0;
+  if (picture) camera.frame(picture.corners, picture.matrix.inverse(), headPx);
+  else if (landmarks().length) camera.frame(widened(bounds(landmarks())), Y_UP, headPx);
+  const pen = new Pen(byId("ground"), camera);
+  if (picture) drawPicture(pen, picture);
+  if (inMetres) {
+    if (!picture || layer.editing) drawCells(pen, shownCells());
+    drawZones(pen, { outlined: layer.editing || !picture });
+    drawSniffers(pen, { named: layer.editing });
+    drawScaleBar(pen);
+  }
+  layer.draw?.(pen);
+}
+
+const widened = ([low, high]) => [low.map((metres) => metres - AROUND_M), high.map((metres) => metres + AROUND_M)];

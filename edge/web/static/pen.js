@@ -1,0 +1,101 @@
+// Draws on a canvas. Places are in metres and sizes in CSS pixels; colours are the style sheet's.
+
+import { apply } from "./geometry.js";
+
+const MAX_LABEL = 28;
+
+export const darkScheme = matchMedia("(prefers-color-scheme: dark)");
+
+const colours = new Map();
+darkScheme.addEventListener("change", () => colours.clear());
+
+export function colour(name) {
+  if (!colours.has(name)) colours.set(name, getComputedStyle(document.body).getPropertyValue(`--${name}`));
+  return colours.get(name);
+}
+
+export class Pen {
+  /** Clears the canvas. Points are transformed here, since a canvas's float32 cannot hold map coordinates. */
+  constructor(canvas, camera) {
+    const { a, b, c, d, e, f } = camera.matrix;
+    this.matrix = { a, b, c, d, e, f };
+    this.pixelsPerMetre = camera.pixelsPerMetre;
+    [this.width, this.height] = [canvas.clientWidth, canvas.clientHeight];
+    const [width, height] = [this.width, this.height].map((size) => Math.round(size * devicePixelRatio));
+    if (canvas.width !== width || canvas.height !== height) Object.assign(canvas, { width, height });
+    this.context = canvas.getContext("2d");
+    this.context.setTransform(devicePixelRatio, 0, 0, devicePixelRatio, 0, 0);
+    this.context.clearRect(0, 0, this.width, this.height);
+    Object.assign(this.context, { lineCap: "round", lineJoin: "round", textAlign: "center", globalAlpha: 1 });
+    this.context.textBaseline = "middle";
+  }
+
+  at(point) {
+    return apply(this.matrix, point);
+  }
+
+  sees(point) {
+    const [x, y] = this.at(point);
+    return x >= 0 && x <= this.width && y >= 0 && y <= this.height;
+  }
+
+  line(points, style, closed = false) {
+    this.context.beginPath();
+    for (const point of points) this.context.lineTo(...this.at(point));
+    if (closed) this.context.closePath();
+    this.#paint(style);
+  }
+
+  /** Several lines as one shape, so that where they overlap they are no darker. One point makes a dot. */
+  strokes(lines, style) {
+    this.context.beginPath();
+    for (const points of lines) {
+      const [x, y] = this.at(points[0]);
+      this.context.moveTo(x + 0.01, y);
+      for (const point of points) this.context.lineTo(...this.at(point));
+    }
+    this.#paint(style);
+  }
+
+  disc(point, radius, style) {
+    this.context.beginPath();
+    this.context.arc(...this.at(point), radius, -Math.PI / 2, 1.5 * Math.PI);
+    this.#paint(style);
+  }
+
+  diamond(point, radius, style) {
+    const [x, y] = this.at(point);
+    this.context.beginPath();
+    for (const [u, v] of [[0, -1], [1, 0], [0, 1], [-1, 0]]) this.context.lineTo(x + u * radius, y + v * radius);
+    this.context.closePath();
+    this.#paint(style);
+  }
+
+  label(text, point, { below = 0, fill = "text", size = 12, weight = 600 } = {}) {
+    const { context } = this;
+    const [x, y] = this.at(point);
+    const short = text.length > MAX_LABEL ? `${text.slice(0, MAX_LABEL - 1)}…` : text;
+    context.font = `${weight} ${size}px ${colour("font")}`;
+    Object.assign(context, { strokeStyle: colour("surface"), fillStyle: colour(fill), lineWidth: 3 });
+    context.globalAlpha = 0.8;
+    context.strokeText(short, x, y + below);
+    context.globalAlpha = 1;
+    context.fillText(short, x, y + below);
+  }
+
+  #paint({ fill, stroke, width = 1.5, alpha = 1, dash }) {
+    const { context } = this;
+    context.globalAlpha = alpha;
+    if (fill) {
+      context.fillStyle = colour(fill);
+      context.fill();
+    }
+    if (stroke) {
+      Object.assign(context, { strokeStyle: colour(stroke), lineWidth: width });
+      context.setLineDash(dash ?? []);
+      context.stroke();
+      context.setLineDash([]);
+    }
+    context.globalAlpha = 1;
+  }
+}

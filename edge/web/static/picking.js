@@ -1,0 +1,49 @@
+// Has the user tap some points on the map, with a prompt that says which.
+
+import { Cancelled } from "./dialogs.js";
+import { h } from "./dom.js";
+import { distance, nearest } from "./geometry.js";
+import { update } from "./state.js";
+import { button, buttons } from "./widgets.js";
+
+/** While the user is picking: `{ prompt(), layer, cancel() }`, which stand in for the open view's. */
+export let tool = null;
+
+addEventListener("keydown", ({ key }) => key === "Escape" && tool?.cancel());
+
+/**
+ * Resolves to one point for each of `prompts`, or with `polygon` to as many as the user taps.
+ * A tap near one of `magnets` lands on it.
+ */
+export function pick(prompts, { polygon = false, magnets = [], editing = true } = {}) {
+  return new Promise((resolve, reject) => {
+    const points = [];
+    const end = (settle, outcome) => {
+      tool = null;
+      update();
+      settle(outcome);
+    };
+    const [finish, cancel] = [() => end(resolve, points), () => end(reject, new Cancelled())];
+    function tap(point, reachM) {
+      if (polygon && points.length >= 3 && distance(point, points[0]) < reachM) return finish();
+      points.push(nearest(magnets, (magnet) => magnet, point, reachM * 0.6) ?? point);
+      return !polygon && points.length === prompts.length ? finish() : update();
+    }
+    function draw(pen) {
+      if (polygon) pen.line(points, { fill: "accent", alpha: 0.15 }, true);
+      pen.line(points, { stroke: "accent", width: 2 });
+      for (const point of points) pen.disc(point, 5.5, { fill: "accent", stroke: "surface", width: 2 });
+    }
+    const prompt = () => [
+      h("span", prompts[Math.min(points.length, prompts.length - 1)]),
+      buttons(
+        points.length > 0 && button("Back", () => points.pop() && update()),
+        button("Cancel", cancel),
+        polygon && button("Done", finish, { tone: "primary", disabled: points.length < 3 }),
+      ),
+    ];
+    tool?.cancel();
+    tool = { prompt, cancel, layer: { tap, draw, editing } };
+    update();
+  });
+}

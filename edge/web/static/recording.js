@@ -1,0 +1,39 @@
+// The gateway's survey recording, as this page follows it. It runs there, so a phone may sleep meanwhile.
+
+import { call } from "./api.js";
+import { refreshSurvey, update } from "./state.js";
+
+const IDLE = { phase: "idle" };
+let commands = 0;
+
+/** The recording that is running, or else the last one that this page saw running. */
+export let progress = IDLE;
+
+export const isRunning = ({ phase } = progress) => ["settling", "recording", "walking"].includes(phase);
+
+export async function command(name, request) {
+  commands += 1;
+  const answer = await call(`survey/${name}`, request);
+  commands += 1;
+  await accept(answer);
+}
+
+export async function refreshProgress() {
+  const before = commands;
+  const answer = await call("survey/progress");
+  if (commands === before) await accept(answer); // otherwise it may be older than a command's answer
+}
+
+export function dismiss() {
+  progress = IDLE;
+  update();
+}
+
+async function accept(next) {
+  if (!isRunning(next) && !isRunning()) return;
+  const stored = !isRunning(next) || next.point?.path.length !== progress.point?.path.length;
+  if (stored) await refreshSurvey();
+  if (next.phase === "saved" && navigator.userActivation?.hasBeenActive) navigator.vibrate?.([80, 60, 80]);
+  progress = next;
+  update();
+}

@@ -1,0 +1,44 @@
+// Gets the token: from the link that opened the page, from the last visit, or from the user.
+
+import { keepToken } from "./api.js";
+import { ask, field, toast } from "./dialogs.js";
+import { h } from "./dom.js";
+import { refreshMap, refreshSurvey } from "./state.js";
+
+const RETRY_MS = 3000;
+
+const tokenIn = (text) => (text.includes("#token=") ? decodeURIComponent(text.split("#token=")[1]) : text.trim());
+
+const loadSite = () => refreshMap().then(refreshSurvey);
+
+export async function signIn() {
+  if (location.hash.startsWith("#token=")) {
+    keepToken(tokenIn(location.hash));
+    history.replaceState(null, "", location.pathname + location.search);
+  }
+  try {
+    await loadSite();
+  } catch (error) {
+    if (error.status === 401) return askForToken();
+    toast(error.message, "bad");
+    await new Promise((resolve) => setTimeout(resolve, RETRY_MS));
+    await signIn();
+  }
+}
+
+const askForToken = () =>
+  ask({
+    title: "This page needs its token",
+    body: [
+      h("p", "Run ", h("code", "wideep page"), " on the gateway. Scan the code that it shows, or paste its link."),
+      field("Link or token", "token", { type: "password" }),
+    ],
+    confirm: "Open",
+    cancel: null,
+    submit({ token }) {
+      keepToken(tokenIn(token));
+      return loadSite().catch((error) => {
+        throw error.status === 401 ? new Error("That is not this gateway's token.") : error;
+      });
+    },
+  });

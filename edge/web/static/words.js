@@ -1,0 +1,26 @@
+// Numbers, times and places, as the page says them.
+
+export const sentence = (text) => text.replace(/^[a-z]+ /, (word) => word[0].toUpperCase() + word.slice(1));
+
+export const counted = (count, noun) => `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;
+
+export const percent = (share) => `${Math.round(share * 100)}%`;
+
+export const coordinates = ({ x, y }) => `${x.toFixed(1)}, ${y.toFixed(1)}`;
+
+export const moment = (iso) => new Date(iso).toLocaleString([], { dateStyle: "medium", timeStyle: "short" });
+
+export function ago(seconds) {
+  if (seconds < 2) return "now";
+  if (seconds < 120) return `${Math.round(seconds)} s ago`;
+  if (seconds < 7200) return `${Math.round(seconds / 60)} min ago`;
+  return `${Math.round(seconds / 3600)} h ago`;
+}
+
+export function storeyName({ floor, building }) {
+  const numbered = (label, noun) => (/^-?\d+$/.test(label) ? `${noun} ${label}` : label);
+  return [numbered(building, "Building"), numbered(floor, "Floor")].filter(Boolean).join(", ") || "The floor";
+}
+
+/** Orders "tag-2" before "tag-10". */
+export const naturally = new Intl.Collator(undefined, { numeric: true }).compare;

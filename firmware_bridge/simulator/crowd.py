@@ -1,0 +1,40 @@
+"""Devices that move about a building, and the messages that its sniffers send about them."""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from wideep.core.places import Places
+from wideep.firmware_bridge import wire
+from wideep.firmware_bridge.reports import Reading
+from wideep.firmware_bridge.simulator.radio import Radio
+from wideep.firmware_bridge.simulator.walks import places_of, wander
+from wideep.firmware_bridge.topics import Topics
+
+DEVICE_GAIN_SD_DB = 2.5
+
+
+class Crowd:
+    """Each device has its own walk and its own strength."""
+
+    def __init__(self, radio: Radio, identities: Sequence[str], seed: int = 0) -> None:
+        rng = np.random.default_rng(seed)
+        self.radio, self.identities = radio, tuple(identities)
+        self.gain_db = rng.normal(0, DEVICE_GAIN_SD_DB, len(identities))
+        self.standing: dict[str, tuple[float, float, int]] = {}  # x, y and level, in place of its walk
+        self._walks = [wander(radio.building, int(one)) for one in rng.integers(2**31, size=len(identities))]
+
+    def at(self, time_s: float) -> Places:
+        """Where each device truly is."""
+        walking = zip(self.identities, self._walks, strict=True)
+        coordinates = [self.standing.get(one) or walk.coordinates(time_s)[0] for one, walk in walking]
+        return places_of(self.radio.building, np.array(coordinates, np.float64))
+
+    def messages(self, topics: Topics, time_s: float) -> Iterator[tuple[str, bytes]]:
+        """Every sniffer's report of one packet from each device, as topic and payload."""
+        rss_dbm = self.radio.hear(self.at(time_s), self.gain_db)
+        for sniffer, levels in zip(self.radio.sniffers, rss_dbm.T.tolist(), strict=True):
+            heard = [
+                Reading(one, dbm) for one, dbm in zip(self.identities, levels, strict=True) if dbm == dbm
+            ]
+            yield topics.rss(sniffer), wire.encode_rss("ble", heard)
