@@ -133,7 +133,7 @@ class Mosquitto(Process):
         return Connection(self.broker)
 
     def listen(self, *filters: str) -> Process:
-        """A subscriber that costs little. Each line of its log is a time of arrival, a topic and a payload."""
+        """A cheap subscriber. Each line of its log is a time of arrival, a topic and a payload."""
         command = ["mosquitto_sub", "-h", "127.0.0.1", "-p", str(self.port), "-F", "%U %t %p"]
         command += [word for topic_filter in filters for word in ("-t", topic_filter)]
         return Process(command, Path(mkdtemp(dir=self.folder)))

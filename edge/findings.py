@@ -21,7 +21,7 @@ Severity = Literal["error", "warning", "note"]
 _REMEDY_OF_DROP = {
     "malformed": "Update the sender's firmware, or correct its payload: docs/mqtt.md has the format.",
     "oversized": "Have the sender split its readings over several messages.",
-    "impossible": "Check the sender: a reading is below 0 dBm and at least -126, from at least one packet.",
+    "impossible": "Check the sender: a reading is under 0 dBm and at least -126, from one packet or more.",
     "too_old": "Check the sniffer's Wi-Fi: it holds readings back for a long time.",
     "wrong_kind": "Give the board this site's job with `wideep provision`, or a site of its own.",
     "flood": "Restart the board. If it carries on, run `wideep sniffer disable` and close its broker account.",

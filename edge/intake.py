@@ -80,7 +80,9 @@ class Intake:
         if not self._is_our_kind(report.kind, f"sniffer {sniffer.name}"):
             return
         gateway.scanning.assembler.alive(now_s, sniffer.column, sniffer.patience_s)
+        sniffer.come_online()
         if len(report.readings) > sniffer.allowance:
+            sniffer.flooded = True
             detail = f"readings from sniffer {sniffer.name}, which sends over {READINGS_A_SECOND:,} a second"
             self._drop("flood", detail, len(report.readings))
             return
@@ -115,8 +117,9 @@ class Intake:
 
     def _take_scan(self, scan: TagScan) -> None:
         gateway, scanning = self._gateway, self._gateway.scanning
-        device = self._device(scan.device, None, "apscan")
-        if device is None or not self._is_our_kind("apscan", f"tag {device.name}"):
+        if not self._is_our_kind("apscan", "a tag") or not (
+            device := self._device(scan.device, None, "apscan")
+        ):
             return
         now_s = gateway.clock.now()
         levels = {

@@ -5,7 +5,7 @@ import gc
 import logging
 import signal
 from collections.abc import AsyncIterator, Iterable
-from contextlib import AsyncExitStack, asynccontextmanager
+from contextlib import AsyncExitStack, asynccontextmanager, suppress
 
 from wideep import __version__
 from wideep.edge import systemd
@@ -56,7 +56,7 @@ async def running(config: Config, devices: Iterable[str] = ()) -> AsyncIterator[
     gateway.loop = asyncio.get_running_loop()
     add_features(gateway)
     administration = await asyncio.to_thread(Administration, gateway)
-    tasks = []
+    work = None
     try:
         for text in devices:
             identity = parse_identity(text, gateway.kind)
@@ -64,20 +64,30 @@ async def running(config: Config, devices: Iterable[str] = ()) -> AsyncIterator[
             if not gateway.devices.resolver.resolve(identity) and name not in gateway.devices:
                 gateway.enrol(name, [identity], "run")
         _introduce(gateway)
-        tasks = [asyncio.create_task(gateway.link.run()), asyncio.create_task(_keep_ticking(gateway))]
+        work = asyncio.create_task(_work(gateway))
         yield gateway, administration.operations
     finally:
         await asyncio.to_thread(administration.close)
-        for task in tasks:
-            task.cancel()
-        await asyncio.gather(*tasks, return_exceptions=True)
+        if work:
+            work.cancel()
+            with suppress(asyncio.CancelledError):
+                await work
 
 
-async def _keep_ticking(gateway: Gateway) -> None:
+async def _work(gateway: Gateway) -> None:
+    """A fault in one tick is logged and ends nothing. One in the link ends the ticks, and the watchdog's."""
     loop = asyncio.get_running_loop()
-    while True:
-        loop.call_soon(gateway.tick)  # as a callback, so that a fault in one tick is logged and ends nothing
-        await asyncio.sleep(TICK_S)
+
+    def tick() -> None:
+        nonlocal timer
+        timer = loop.call_later(TICK_S, tick)
+        gateway.tick()
+
+    timer = loop.call_later(0, tick)
+    try:
+        await gateway.link.run()
+    finally:
+        timer.cancel()
 
 
 def _introduce(gateway: Gateway) -> None:

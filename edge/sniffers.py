@@ -40,6 +40,7 @@ class Sniffer:
     addresses: tuple[str | None, str | None] = (None, None)  # its latest, and the one before
     clash_s: float = float("-inf")  # when two boards last took turns under its id
     allowance: float = BURST_READINGS
+    flooded: bool = False  # since the last review
     counted: int = 0  # the messages that `rate_hz` has taken in
 
     @property
@@ -50,6 +51,11 @@ class Sniffer:
     @property
     def patience_s(self) -> float:
         return PATIENCE_S.get(self.firmware or "wideep", OTHER_PATIENCE_S)
+
+    def come_online(self) -> None:
+        if self.online is False:
+            log.info("sniffer %s is online", self.name)
+        self.online = True
 
     def note(self, report: Report, now_s: float) -> None:
         self.messages += 1
@@ -66,10 +72,11 @@ class Sniffer:
 
 class Sniffers:
     def __init__(self, scanning: Scanning) -> None:
-        self.masked = np.zeros(0, np.bool_)  # of the model's sources
+        self.masked = self._unusable = np.zeros(0, np.bool_)  # of the model's sources
         self._scanning = scanning
         self._model: Model | None = None
         self._boards: dict[str, Sniffer] = {}  # all these keys are `source_key`s
+        self._arranged: dict[str, str] = {}
         self._places: dict[str, str] = {}
         self._disabled: set[str] = set()
         self._masked: set[str] = set()
@@ -84,8 +91,7 @@ class Sniffers:
     def admit(self, name: str) -> Sniffer | None:
         """Makes a board known, if there is room."""
         key = source_key(name)
-        expected = key in self._places or key in self._scanning.columns
-        if self._unknown >= MAX_UNKNOWN and not expected:
+        if self._unknown >= MAX_UNKNOWN and key not in self._scanning.columns:
             return None
         self._boards[key] = Sniffer(name)
         self._rearrange()
@@ -93,15 +99,18 @@ class Sniffers:
 
     def use(self, model: Model) -> None:
         self._model = model
-        self._boards = {key: board for key, board in self._boards.items() if board.messages}
+        self._boards = {
+            key: board
+            for key, board in self._boards.items()
+            if board.messages or board.settings or not board.in_model
+        }
         self._rearrange()
 
     def arrange(self, places: Mapping[str, str], disabled: Set[str], masked: Set[str] = frozenset()) -> None:
         """Boards that feed another's source, boards to ignore, and sources that the model must not see."""
         self._places = {source_key(board): source for board, source in places.items()}
         self._disabled, self._masked = set(map(source_key, disabled)), set(map(source_key, masked))
-        for name in {*places, *disabled}:
-            self._boards.setdefault(source_key(name), Sniffer(name))
+        self._arranged = {source_key(name): name for name in (*places, *disabled)}
         self._rearrange()
 
     def offline(self) -> set[str]:
@@ -111,7 +120,11 @@ class Sniffers:
     def review(self, now_s: float, elapsed_s: float, listened_s: float) -> None:
         """Once a second. Silence says nothing of a board unless the gateway was there to listen."""
         offline = self._scanning.assembler.offline(now_s).tolist()
+        self.masked = self._unusable.copy()
         for board in self:
+            if board.flooded and board.in_model:  # its dropped readings must not count as "heard nothing"
+                self.masked[board.column] = True
+            board.flooded = False
             board.allowance = min(board.allowance + READINGS_A_SECOND * elapsed_s, BURST_READINGS)
             span_s = min(RATE_SPAN_S, listened_s) + elapsed_s
             board.rate_hz += (board.messages - board.counted - board.rate_hz * elapsed_s) / span_s
@@ -119,9 +132,7 @@ class Sniffers:
             if not board.enabled:
                 board.online = False
             elif not offline[board.column]:
-                if board.online is False:
-                    log.info("sniffer %s is online", board.name)
-                board.online = True
+                board.come_online()
             elif board.online is not False and (board.said_offline or listened_s > board.patience_s + 15):
                 log.warning("sniffer %s %s", board.name, "is offline" if board.said_offline else "is silent")
                 board.online = False
@@ -129,7 +140,7 @@ class Sniffers:
             self._make_room()
 
     def _make_room(self) -> None:
-        kept = self._places.keys() | self._disabled
+        kept = self._arranged
         gone = [k for k, b in self._boards.items() if b.online is False and not b.in_model and k not in kept]
         for key in gone:
             del self._boards[key]
@@ -138,6 +149,8 @@ class Sniffers:
 
     def _rearrange(self) -> None:
         model, scanning = self._model, self._scanning
+        for key, name in self._arranged.items():
+            self._boards.setdefault(key, Sniffer(name))
         # The sources of a model with no stated kind are taken for sniffers once any sniffer shows itself.
         if model and (model.kind in ("wifi", "ble") or (model.kind is None and self._boards)):
             fed = {source_key(source) for source in self._places.values()}
@@ -154,4 +167,6 @@ class Sniffers:
         self._unknown = sum(not board.in_model for board in self)
         unfed = {board.column for board in self} - {board.column for board in self if board.enabled}
         columns = list(scanning.columns.items())[: scanning.model_width]
-        self.masked = np.array([key in self._masked or column in unfed for key, column in columns], np.bool_)
+        self.masked = self._unusable = np.array(
+            [key in self._masked or column in unfed for key, column in columns], np.bool_
+        )

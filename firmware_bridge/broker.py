@@ -48,8 +48,6 @@ class Broker(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
             sound = False
         if not sound:
             raise WideepError("the broker's URL must be mqtt://HOST[:PORT], or mqtts://HOST[:PORT] for TLS")
-        if (self.ca_file or self.cert_file) and not self.tls:
-            raise WideepError("a certificate is given, but mqtt:// is not encrypted: use mqtts://")
         if self.key_file and not self.cert_file:
             raise WideepError("the broker's `key_file` needs a `cert_file`")
 
@@ -89,6 +87,8 @@ class Broker(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
             raise WideepError("the broker has a password but no username: set `username` under [broker]")
         if self.tls:
             client.tls_set_context(self._tls_context())
+        elif self.ca_file or self.cert_file:
+            raise WideepError(f"[broker] names a certificate, but {self} is not encrypted: use mqtts://")
         return client
 
     def connect(self, client: Client) -> None:

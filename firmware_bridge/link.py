@@ -161,9 +161,10 @@ class Link:
         self._announce()
 
     def _on_subscribed(self, reasons: list[ReasonCode]) -> None:
-        if len(reasons) > 1:  # the whole list, which only a login sends
-            log.info("online at %s", self.broker)
-        for topic_filter, reason in zip(list(self._subscriptions)[-len(reasons) :], reasons, strict=True):
+        if len(reasons) == 1:  # a later addition; the login subscribes to the whole list
+            return
+        log.info("online at %s", self.broker)
+        for topic_filter, reason in zip(self._subscriptions, reasons, strict=False):
             if reason.is_failure:
                 log.warning("%s does not let this account read %s", self.broker, topic_filter)
 

@@ -20,7 +20,7 @@ log = logging.getLogger("wideep")
 def record(
     call: Call, path: Path, devices: set[str], seconds: float, stop: Event, on_progress: Callable[[int], None]
 ) -> int:
-    """Records until `stop` or the time is up, and keeps what it has if the gateway goes. Returns the count."""
+    """Counts the readings saved until `stop` or the time is up. It keeps them if the gateway goes."""
     path.open("a").close()  # better to find out now that it cannot be written
     rows: list[tuple[float, str, str, float, int, int]] = []
     count, kind, offline = 0, None, set[str]()

@@ -52,7 +52,6 @@ def test_a_config_as_people_save_it_equals_the_clean_one(load, saved):
         ("site = home", "line 1"),
         ('[http]\nlisten = "everywhere"', "HOST:PORT"),
         ('[home_assistant]\nprefix = "#"', "`home_assistant`"),
-        ('[broker]\nca_file = "ca.crt"', "use mqtts://"),
         (CLEAN.encode("utf-16"), "not UTF-8"),
         pytest.param("a = " + "[" * 5000, "not valid TOML", id="nested"),
         pytest.param("#" * (2 << 20), "over 1 MB", id="huge"),
@@ -68,7 +67,7 @@ def test_a_mistake_is_named_with_its_place(load, content, message):
     ['[broker]\npassword = "hunter2"', '[http]\ntoken = "hunter2"', '[broker]\nurl = "http://a:hunter2@b"'],
 )
 def test_a_refusal_does_not_repeat_a_secret(load, content):
-    with pytest.raises(WideepError, match="_file|mqtt://HOST") as refusal:
+    with pytest.raises(WideepError, match=r"_file|mqtt://HOST") as refusal:
         load(content)
     assert "hunter2" not in str(refusal.value)
 

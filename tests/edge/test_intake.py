@@ -90,9 +90,13 @@ def test_duplicated_and_late_messages_give_the_same_position(make_rig, in_kitche
 def test_a_flooding_sniffer_is_throttled_alone_and_recovers(rig, in_kitchen, caplog):
     for _ in range(BURST_READINGS // 1000 + 50):
         rig.report("sw-0", [Reading("tag-1", in_kitchen["tag-1"]["sw-0"])] * 1000)
-    rig.pass_seconds(2, in_kitchen)
+    rig.pass_seconds(3, in_kitchen)
     assert rig.gateway.drops.counts() == {"flood": 50_001}
-    assert [fix["zone"] for fix in rig.decoded("/position")] == ["kitchen"] * 2
+    assert [(fix["zone"], fix["sources"]) for fix in rig.decoded("/position")] == [
+        ("kitchen", 8),
+        ("kitchen", 7),
+        ("kitchen", 8),
+    ]
     assert caplog.text.count("sniffer sw-0") == 1
 
 

@@ -40,14 +40,15 @@ def test_bulk_messages_and_pahos_own_share_the_socket_intact(start_mosquitto, tl
 
     async def scenario():
         async with linked(mosquitto.broker) as (link, heard):
-            for round_number in range(1, 4):
+            for _ in range(3):
                 link.stream([wire_topic("t/é")] * len(payloads), payloads)
                 await asyncio.sleep(0)
                 link.publish("t/b", b"between")
-                await until(lambda count=round_number * (len(payloads) + 1): len(heard) == count)
+                await until(lambda: heard and heard[-1][0] == "t/b")
+                heard.append("turn")
             return heard
 
-    assert asyncio.run(scenario()) == [*(("t/é", one) for one in payloads), ("t/b", b"between")] * 3
+    assert asyncio.run(scenario()) == [*(("t/é", one) for one in payloads), ("t/b", b"between"), "turn"] * 3
 
 
 def test_a_broker_that_is_not_reading_costs_positions_but_no_memory_or_retained_state(mosquitto):
@@ -109,6 +110,7 @@ def test_each_way_of_failing_to_log_in_names_its_cause(start_mosquitto, tmp_path
         (Broker(f"mqtts://gw:hunter2@{address}"), "not trusted"),
         (Broker(f"mqtts://{address}", ca_file=tmp_path / "accounts"), "cannot load the certificate"),
         (Broker(f"mqtt://{address}"), "want mqtts://"),
+        (Broker(f"mqtt://{address}", ca_file=ca_file), "not encrypted"),
     ]:
         with pytest.raises(WideepError, match=cause) as refusal, Connection(broker):
             pass
