@@ -6,13 +6,14 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from wideep.core.arrays import Floats, Indices, Int8s
+from wideep.core.arrays import Floats, Indices, Int8s, Ints
 from wideep.core.model import Fusion, Layer, Model
 
 BYTE_ONE = 127
 LEVEL_ONE = BYTE_ONE << 5
 ARGUMENT_ONE = 2**15 / 6  # the sigmoid's argument runs from -6 to 6 in 16 bits
 EMPHASIS_ONE = 2**15 - 1
+SILENCE_DBM = -200.0  # this and less is unheard, like NaN
 LEFT_OUT_M = 0.01  # the most that the cells left out of a fix could have moved it
 
 
@@ -20,7 +21,7 @@ LEFT_OUT_M = 0.01  # the most that the cells left out of a fix could have moved 
 class PackedLayer:
     weights: Int8s
     gain: Floats
-    bias: Floats
+    bias: Ints
 
 
 @dataclass(frozen=True)
@@ -90,10 +91,9 @@ class _Layout:
     def layer(self, layer: Layer) -> PackedLayer:
         weights = _pad(layer.weights, 2, 4)
         fours = self.quads(np.ascontiguousarray(weights).view(np.int32))
+        gain, bias = gain_and_bias(layer)
         return PackedLayer(
-            np.ascontiguousarray(np.moveaxis(fours, 4, 2)).view(np.int8),
-            self.quads(layer.step * np.float32(ARGUMENT_ONE / BYTE_ONE)),
-            self.quads(layer.bias * np.float32(ARGUMENT_ONE)),
+            np.ascontiguousarray(np.moveaxis(fours, 4, 2)).view(np.int8), self.quads(gain), self.quads(bias)
         )
 
 
@@ -156,6 +156,18 @@ def pack_cells(model: Model) -> PackedCells:
         log_start.astype(np.float32),
         float(np.log(len(cells) * extent_m / LEFT_OUT_M)),
     )
+
+
+def gain_and_bias(layer: Layer) -> tuple[Floats, Ints]:
+    """The sigmoid's argument is (bias + sum of products) * gain. Neither step can overflow 32 bits.
+
+    The limits touch only units whose weights are all under 0.0001, or whose argument can pass 100,000.
+    """
+    reach = BYTE_ONE * np.abs(layer.weights).sum(axis=2, dtype=np.int32)
+    gain = np.where(reach > 0, np.maximum(layer.step.astype(np.float64) * ARGUMENT_ONE / BYTE_ONE, 2**-15), 1)
+    saturated = reach + 2**15 / gain
+    bias = np.rint(np.clip(layer.bias * (ARGUMENT_ONE / gain), -saturated, saturated))
+    return np.minimum(gain, 2**30 / (reach + np.abs(bias) + 1)).astype(np.float32), bias.astype(np.int32)
 
 
 def _round_up(count: int, multiple: int) -> int:

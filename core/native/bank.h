@@ -22,7 +22,7 @@ struct Layer {
   int quads;                // of outputs
   Aligned<int8_t> weights;  // [block][quad][depth][4][L][4]
   Aligned<float> gain;      // [block][quad][4][L]: from a sum of products to the sigmoid's argument
-  Aligned<float> bias;      // the same
+  Aligned<int32_t> bias;    // the same: where that sum starts
 };
 
 struct Bank {

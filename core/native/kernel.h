@@ -54,10 +54,12 @@ inline int32_t four_bytes(const void* from) {
 struct Tile {
   const Evidence* const* scans;
   int count;
+  bool any_offline;
   bool loaded;       // `levels` is still right for the next block
   bool input_holds;  // and so are `input` and `energy`
-  size_t stride;     // between scans in the next three: the units of the widest layer of a block
+  size_t stride;     // between scans in the next four: the units of the widest layer of a block
   int16_t* levels;
+  int16_t* emphasis;  // the block's, with 0 for offline sources; filled only if `any_offline`
   uint8_t* input;
   uint8_t* hidden[2];
   int32_t* energy;  // [scan][L]

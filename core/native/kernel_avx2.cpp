@@ -19,6 +19,7 @@ struct Avx2 {
   using Bytes = __m256i;
 
   static Ints zero() { return _mm256_setzero_si256(); }
+  static Ints load_ints(const int32_t* from) { return load_bytes(from); }
   static void store_ints(void* to, Ints ints) { _mm256_storeu_si256(static_cast<__m256i*>(to), ints); }
   static void add_shifted(int32_t* to, Ints ints, int shift) {
     store_ints(to, _mm256_add_epi32(load_bytes(to), _mm256_srlv_epi32(ints, _mm256_set1_epi32(shift))));
@@ -30,15 +31,13 @@ struct Avx2 {
     return _mm256_add_epi32(sum, _mm256_madd_epi16(_mm256_maddubs_epi16(input, weights), splat(1)));
   }
 
-  static Ints rescale(Ints sum, const float* gain, const float* bias) {
-    const auto scaled = _mm256_mul_ps(_mm256_cvtepi32_ps(sum), _mm256_loadu_ps(gain));
-    // What is too large for an int would come out as the least one.
-    return _mm256_cvtps_epi32(
-        _mm256_min_ps(_mm256_add_ps(scaled, _mm256_loadu_ps(bias)), _mm256_set1_ps(32767)));
+  static Ints rescale(Ints sum, const float* gain) {
+    return _mm256_cvtps_epi32(_mm256_mul_ps(_mm256_cvtepi32_ps(sum), _mm256_loadu_ps(gain)));
   }
   static Shorts narrow(Ints a, Ints b) { return _mm256_packs_epi32(a, b); }
 
   static Shorts load_shorts(const int16_t* from) { return load_bytes(from); }
+  static void store_shorts(int16_t* to, Shorts shorts) { store_ints(to, shorts); }
   static Shorts splat(int16_t value) { return _mm256_set1_epi16(value); }
   static Shorts add(Shorts a, Shorts b) { return _mm256_add_epi16(a, b); }
   static Shorts subtract(Shorts a, Shorts b) { return _mm256_sub_epi16(a, b); }

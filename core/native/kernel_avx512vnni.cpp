@@ -23,6 +23,7 @@ struct Avx512Vnni {
   using Bytes = __m512i;
 
   static Ints zero() { return _mm512_setzero_si512(); }
+  static Ints load_ints(const int32_t* from) { return load_bytes(from); }
   static void store_ints(void* to, Ints ints) { _mm512_storeu_si512(static_cast<__m512i*>(to), ints); }
   static void add_shifted(int32_t* to, Ints ints, int shift) {
     store_ints(to, _mm512_add_epi32(load_bytes(to), _mm512_srlv_epi32(ints, _mm512_set1_epi32(shift))));
@@ -32,15 +33,13 @@ struct Avx512Vnni {
   static Bytes repeat_bytes(const void* from) { return _mm512_set1_epi32(four_bytes(from)); }
   static Ints dot(Ints sum, Bytes input, Bytes weights) { return _mm512_dpbusd_epi32(sum, input, weights); }
 
-  static Ints rescale(Ints sum, const float* gain, const float* bias) {
-    const auto scaled = _mm512_mul_ps(_mm512_cvtepi32_ps(sum), _mm512_loadu_ps(gain));
-    // What is too large for an int would come out as the least one.
-    return _mm512_cvtps_epi32(
-        _mm512_min_ps(_mm512_add_ps(scaled, _mm512_loadu_ps(bias)), _mm512_set1_ps(32767)));
+  static Ints rescale(Ints sum, const float* gain) {
+    return _mm512_cvtps_epi32(_mm512_mul_ps(_mm512_cvtepi32_ps(sum), _mm512_loadu_ps(gain)));
   }
   static Shorts narrow(Ints a, Ints b) { return _mm512_packs_epi32(a, b); }
 
   static Shorts load_shorts(const int16_t* from) { return load_bytes(from); }
+  static void store_shorts(int16_t* to, Shorts shorts) { store_ints(to, shorts); }
   static Shorts splat(int16_t value) { return _mm512_set1_epi16(value); }
   static Shorts add(Shorts a, Shorts b) { return _mm512_add_epi16(a, b); }
   static Shorts subtract(Shorts a, Shorts b) { return _mm512_sub_epi16(a, b); }

@@ -32,6 +32,7 @@ struct Portable {
   }
 
   static Ints zero() { return {}; }
+  static Ints load_ints(const int32_t* from) { return load<Ints>(from); }
   static void store_ints(int32_t* to, Ints ints) { std::memcpy(to, &ints, sizeof ints); }
   static void add_shifted(int32_t* to, Ints ints, int shift) {
     for (int lane = 0; lane < 4; ++lane) to[lane] += ints.at[lane] >> shift;
@@ -55,10 +56,10 @@ struct Portable {
   }
 
   // Rounds to the nearest, ties to even. Beyond 16 bits, any value that `narrow` saturates will do.
-  static Ints rescale(Ints sum, const float* gain, const float* bias) {
+  static Ints rescale(Ints sum, const float* gain) {
     constexpr float kRounder = 12582912.0f;
     for (int lane = 0; lane < 4; ++lane) {
-      const float exact = std::clamp(float(sum.at[lane]) * gain[lane] + bias[lane], -32768.0f, 32767.0f);
+      const float exact = std::clamp(float(sum.at[lane]) * gain[lane], -32768.0f, 32767.0f);
       sum.at[lane] = int32_t(exact + kRounder - kRounder);
     }
     return sum;
@@ -68,6 +69,7 @@ struct Portable {
   }
 
   static Shorts load_shorts(const int16_t* from) { return load<Shorts>(from); }
+  static void store_shorts(int16_t* to, Shorts shorts) { std::memcpy(to, &shorts, sizeof shorts); }
   static Shorts splat(int16_t value) {
     return each_short([&](int) { return value; });
   }

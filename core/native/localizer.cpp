@@ -44,7 +44,7 @@ Tile Localizer::empty_tile() const {
                sums = scans * cells_.kernel->lanes;
   Tile tile{};
   tile.stride = stride_;
-  tile.levels = at_least(scratch.levels, units);
+  tile.levels = at_least(scratch.levels, 2 * units), tile.emphasis = tile.levels + units;
   tile.input = at_least(scratch.bytes, 3 * units);
   tile.hidden[0] = tile.input + units, tile.hidden[1] = tile.input + 2 * units;
   tile.energy = at_least(scratch.sums, 2 * sums), tile.error = tile.energy + sums;
@@ -76,6 +76,8 @@ void Localizer::score_rows(const Batch& batch, size_t first, int count, float ma
     share_out(threads, [&](auto take) {
       Tile tile = empty_tile();
       tile.scans = all, tile.count = count;
+      tile.any_offline =
+          std::any_of(scans, scans + count, [](const Evidence& scan) { return scan.any_offline; });
       for (int block; (block = int(take())) < bank_.blocks;) kernel.score(bank_, block, tile);
     });
   }

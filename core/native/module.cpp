@@ -26,7 +26,7 @@ Bank bank_of(py::handle packed) {
     const auto weights = value_of<Array<int8_t>>(layer, "weights");
     bank.blocks = int(weights.shape(0));
     bank.layers.push_back({int(weights.shape(2)), int(weights.shape(1)), copy_of<int8_t>(layer, "weights"),
-                           copy_of<float>(layer, "gain"), copy_of<float>(layer, "bias")});
+                           copy_of<float>(layer, "gain"), copy_of<int32_t>(layer, "bias")});
   }
   bank.support = copy_of<uint16_t>(packed, "support");
   bank.shared_support = value_of<bool>(packed, "shared_support");

@@ -13,17 +13,19 @@ struct NeonShared {
   using Shorts = int16x8_t;
 
   static Ints zero() { return vdupq_n_s32(0); }
+  static Ints load_ints(const int32_t* from) { return vld1q_s32(from); }
   static void store_ints(int32_t* to, Ints ints) { vst1q_s32(to, ints); }
   static void add_shifted(int32_t* to, Ints ints, int shift) {
     vst1q_s32(to, vaddq_s32(vld1q_s32(to), vshlq_s32(ints, vdupq_n_s32(-shift))));
   }
 
-  static Ints rescale(Ints sum, const float* gain, const float* bias) {
-    return vcvtnq_s32_f32(vaddq_f32(vmulq_f32(vcvtq_f32_s32(sum), vld1q_f32(gain)), vld1q_f32(bias)));
+  static Ints rescale(Ints sum, const float* gain) {
+    return vcvtnq_s32_f32(vmulq_f32(vcvtq_f32_s32(sum), vld1q_f32(gain)));
   }
   static Shorts narrow(Ints a, Ints b) { return vqmovn_high_s32(vqmovn_s32(a), b); }
 
   static Shorts load_shorts(const int16_t* from) { return vld1q_s16(from); }
+  static void store_shorts(int16_t* to, Shorts shorts) { vst1q_s16(to, shorts); }
   static Shorts splat(int16_t value) { return vdupq_n_s16(value); }
   static Shorts add(Shorts a, Shorts b) { return vaddq_s16(a, b); }
   static Shorts subtract(Shorts a, Shorts b) { return vsubq_s16(a, b); }

@@ -28,10 +28,9 @@ void load_support(const Bank& bank, int block, Tile& tile) {
   const size_t slots = size_t{kQuad} * bank.layers.back().quads;
   const uint16_t* support = &bank.support[block * slots];
   const int16_t* expected = &bank.expected[block * slots];
-  bool any_offline = false;
+  const int16_t* emphasis = &bank.emphasis[block * slots];
   for (int scan = 0; scan < tile.count; ++scan) {
-    const Evidence& evidence = *tile.scans[scan];
-    const int16_t* level = evidence.level;
+    const int16_t* level = tile.scans[scan]->level;
     int16_t* levels = tile.levels + scan * tile.stride;
     uint8_t* input = tile.input + scan * tile.stride;
     if (!tile.loaded) {
@@ -43,45 +42,45 @@ void load_support(const Bank& bank, int block, Tile& tile) {
       V::store_bytes(input + slot, low, high);  // kOffline becomes 0
       const auto bytes = V::load_bytes(input + slot);
       energy = V::dot(energy, bytes, bytes);
-      if (evidence.any_offline) {
-        V::store_bytes(input + slot, V::if_negative(low, V::load_shorts(expected + slot), low),
-                       V::if_negative(high, V::load_shorts(expected + slot + kPair), high));
-      }
+      if (!tile.any_offline) continue;
+      V::store_bytes(input + slot, V::if_negative(low, V::load_shorts(expected + slot), low),
+                     V::if_negative(high, V::load_shorts(expected + slot + kPair), high));
+      int16_t* own = tile.emphasis + scan * tile.stride + slot;
+      V::store_shorts(own, V::if_negative(low, V::splat(0), V::load_shorts(emphasis + slot)));
+      V::store_shorts(own + kPair,
+                      V::if_negative(high, V::splat(0), V::load_shorts(emphasis + slot + kPair)));
     }
     V::store_ints(tile.energy + scan * V::kLanes, energy);
-    any_offline |= evidence.any_offline;
   }
   tile.loaded = bank.shared_support;
-  tile.input_holds = bank.shared_support && !any_offline;
+  tile.input_holds = bank.shared_support && !tile.any_offline;
 }
 
 // One quad of one layer of one block.
 struct Quad {
   const int8_t* weights;
-  const float *gain, *bias;
+  const int32_t* bias;
+  const float* gain;
   int depth;
   size_t stride;
   const uint8_t* input;
   uint8_t* output;  // of a hidden layer
   // The last layer compares its output with the scan instead.
   const int16_t *levels, *emphasis;
+  size_t emphasis_stride;
   int32_t* error;
   int error_shift;
 };
 
 template <class V>
-WIDEEP_INLINE typename V::Shorts activate(typename V::Ints a, typename V::Ints b, const float* gain,
-                                          const float* bias) {
-  constexpr int L = V::kLanes;
-  return sigmoid<V>(V::narrow(V::rescale(a, gain, bias), V::rescale(b, gain + L, bias + L)));
+WIDEEP_INLINE typename V::Shorts activate(typename V::Ints a, typename V::Ints b, const float* gain) {
+  return sigmoid<V>(V::narrow(V::rescale(a, gain), V::rescale(b, gain + V::kLanes)));
 }
 
 template <class V>
 WIDEEP_INLINE typename V::Shorts residual(typename V::Shorts output, const int16_t* levels,
                                           const int16_t* emphasis) {
-  const auto level = V::load_shorts(levels);
-  const auto weighted = V::multiply(V::subtract(level, output), V::load_shorts(emphasis));
-  return V::if_negative(level, V::splat(0), weighted);
+  return V::multiply(V::subtract(V::load_shorts(levels), output), V::load_shorts(emphasis));
 }
 
 // Runs a quad for kScans scans, whose sums all stay in registers.
@@ -92,11 +91,12 @@ WIDEEP_INLINE void run_scans(const Quad& quad, int first) {
   WIDEEP_UNROLL
   for (int scan = 0; scan < kScans; ++scan) {
     WIDEEP_UNROLL
-    for (int unit = 0; unit < 4; ++unit) sums[scan][unit] = V::zero();
+    for (int unit = 0; unit < 4; ++unit) sums[scan][unit] = V::load_ints(quad.bias + unit * L);
   }
   const int8_t* weights = quad.weights;
   const uint8_t* input = quad.input + first * quad.stride;
-  for (int step = 0; step < quad.depth; ++step, weights += 16 * L, input += kWide ? 4 : 4 * L) {
+  const int8_t* end = weights + quad.depth * 16 * L;
+  do {
     typename V::Bytes row[4];
     WIDEEP_UNROLL
     for (int unit = 0; unit < 4; ++unit) row[unit] = V::load_bytes(weights + unit * 4 * L);
@@ -109,15 +109,17 @@ WIDEEP_INLINE void run_scans(const Quad& quad, int first) {
         sums[scan][unit] = V::dot(sums[scan][unit], bytes, row[unit]);
       }
     }
-  }
+    weights += 16 * L, input += kWide ? 4 : 4 * L;
+  } while (weights != end);
   WIDEEP_UNROLL
   for (int scan = 0; scan < kScans; ++scan) {
     const size_t at = (first + scan) * quad.stride;
-    const auto low = activate<V>(sums[scan][0], sums[scan][1], quad.gain, quad.bias);
-    const auto high = activate<V>(sums[scan][2], sums[scan][3], quad.gain + 2 * L, quad.bias + 2 * L);
+    const auto low = activate<V>(sums[scan][0], sums[scan][1], quad.gain);
+    const auto high = activate<V>(sums[scan][2], sums[scan][3], quad.gain + 2 * L);
     if constexpr (kLast) {
-      const auto squares = V::squares(residual<V>(low, quad.levels + at, quad.emphasis),
-                                      residual<V>(high, quad.levels + at + 2 * L, quad.emphasis + 2 * L));
+      const int16_t* emphasis = quad.emphasis + (first + scan) * quad.emphasis_stride;
+      const auto squares = V::squares(residual<V>(low, quad.levels + at, emphasis),
+                                      residual<V>(high, quad.levels + at + 2 * L, emphasis + 2 * L));
       V::add_shifted(quad.error + (first + scan) * L, squares, quad.error_shift);
     } else {
       V::store_bytes(quad.output + at, low, high);
@@ -137,14 +139,15 @@ void run_layer(const Bank& bank, const Layer& layer, int block, const Tile& tile
   constexpr size_t kQuad = 4 * V::kLanes;
   const size_t start = kQuad * layer.quads * block;
   Quad quad{&layer.weights[start * 4 * layer.depth],
-            &layer.gain[start],
             &layer.bias[start],
+            &layer.gain[start],
             layer.depth,
             tile.stride,
             input,
             output,
             tile.levels,
-            kLast ? &bank.emphasis[start] : nullptr,
+            kLast && !tile.any_offline ? &bank.emphasis[start] : tile.emphasis,
+            tile.any_offline ? tile.stride : 0,
             tile.error,
             bank.error_shift};
   for (int left = layer.quads, count = tile.count; left > 0; --left) {

@@ -1,7 +1,8 @@
-"""The core's arithmetic in plain NumPy: in integers as the kernels do it, and in real numbers as it is meant."""
+"""The core in plain NumPy: in integers as the kernels do it, and in real numbers as it is meant."""
 
 import numpy as np
 
+from wideep.core.packing import gain_and_bias
 from wideep.core.places import Places
 
 ONE = 127 * 32
@@ -33,7 +34,8 @@ def integer_distance(model, rss, offline):
     output = np.where(missing, np.rint(bank.expected * ONE).astype(np.int64), own)
     for layer in bank.layers:
         sums = np.einsum("coi,nci->nco", layer.weights.astype(np.int64), to_byte(output))
-        argument = sums.astype(f32) * (layer.step * f32(2**15 / 6 / 127)) + layer.bias * f32(2**15 / 6)
+        gain, bias = gain_and_bias(layer)
+        argument = (sums + bias).astype(f32) * gain
         output = sigmoid(np.rint(argument.clip(-32768, 32767)).astype(np.int64))
 
     weight = bank.inside_weight.astype(np.float64)
