@@ -2,9 +2,10 @@
 
 import secrets
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Container, Iterator
 from contextlib import ExitStack
 from itertools import islice
+from typing import Any
 
 import msgspec
 from cryptography.hazmat.primitives.asymmetric.x25519 import X25519PrivateKey
@@ -40,7 +41,7 @@ class Client:
                 self._connection.subscribe("wideep/+/gateway/status")
                 self._connection.subscribe(self._topics.response("#"))
                 try:
-                    self._packet_bytes = self._find_packet_limit(PACKET_BYTES[first:])
+                    _, self._packet_bytes = self._greet(PACKET_BYTES[first:])
                 except Refusal:
                     raise
                 except WideepError as error:  # a broker hangs up on a packet over its limit
@@ -51,8 +52,8 @@ class Client:
                 return self
         raise lost
 
-    def __exit__(self, *failure: object) -> None:
-        self._exit.__exit__(*failure)  # type: ignore[arg-type]
+    def __exit__(self, *failure: Any) -> None:
+        self._exit.__exit__(*failure)
 
     def __call__(
         self,
@@ -75,7 +76,9 @@ class Client:
             self._connection.publish(topic, message, qos=1)
         answer, wait_s = bytearray(), ANSWER_S
         while True:
-            header, part = self._receive([request_id], wait_s)
+            if (response := self._receive([request_id], wait_s)) is None:
+                raise self._silence(wait_s)
+            header, part = response
             if header.received is not None:
                 on_sent(header.received, len(body))
                 message = next(messages, b"")
@@ -94,12 +97,9 @@ class Client:
 
     def prepare(self, name: str, body: bytes) -> tuple[str, Seal, Iterator[bytes]]:
         """A request's id, its cipher and its signed messages, over a new nonce."""
-        greeting, _ = self._receive([self._say_hello(0)], GREETING_S)
-        topic, request_id, own = (
-            self._topics.request(name),
-            secrets.token_hex(12),
-            X25519PrivateKey.generate(),
-        )
+        greeting, _ = self._greet((0,))
+        topic = self._topics.request(name)
+        request_id, own = secrets.token_hex(12), X25519PrivateKey.generate()
         seal = Seal(own, greeting.key, request_id)
         part_bytes = self._packet_bytes - envelope.OVERHEAD_BYTES - len(topic.encode())
         public = own.public_key().public_bytes_raw()
@@ -112,10 +112,15 @@ class Client:
 
         return request_id, seal, (signed(*one) for one in seal.parts(body, part_bytes, answer=False))
 
-    def _find_packet_limit(self, sizes: tuple[int, ...]) -> int:
-        """The largest goes first, so the first to be answered is the largest that passes."""
-        greetings = {self._say_hello(size): size for size in sizes}
-        return greetings[self._receive(list(greetings), GREETING_S)[0].id]
+    def _greet(self, sizes: tuple[int, ...]) -> tuple[ResponseHeader, int]:
+        """The answer to the largest greeting that passes, and its size. It waits for a gateway that starts."""
+        sent: dict[str, int] = {}
+        deadline_s = time.monotonic() + GREETING_S
+        while time.monotonic() < deadline_s:
+            sent |= {self._say_hello(size): size for size in sizes}  # they are answered in order
+            if response := self._receive(sent, 1):
+                return response[0], sent[response[0].id]
+        raise self._silence(GREETING_S)
 
     def _say_hello(self, packet_bytes: int) -> str:
         request_id, topic = secrets.token_hex(12), self._topics.request(HELLO)
@@ -123,7 +128,8 @@ class Client:
         self._connection.publish(topic, hello.ljust(packet_bytes - len(topic.encode()) - 8))
         return request_id
 
-    def _receive(self, ids: list[str], timeout_s: float) -> tuple[ResponseHeader, bytes]:
+    def _receive(self, ids: Container[str], timeout_s: float) -> tuple[ResponseHeader, bytes] | None:
+        """The next response to one of these requests; None after the time-out, or if the gateway goes."""
         site, deadline_s = self._config.site, time.monotonic() + timeout_s
         while message := self._connection.receive(deadline_s - time.monotonic()):
             if message.topic.endswith("/gateway/status"):
@@ -137,19 +143,15 @@ class Client:
                     return response
                 if header.reason != "repeated":  # the network sent a copy; the first one's answer counts
                     raise Refusal(header.reason, f"the gateway refused: {header.error}")
-        raise Refusal("refused", self._why_silent(timeout_s))
+        return None
 
-    def _why_silent(self, waited_s: float) -> str:
+    def _silence(self, waited_s: float) -> Refusal:
         site, broker = self._config.site, self._config.broker
         if site not in self._online:
-            others = ", ".join(sorted(self._online)) or "none"
-            return (
-                f"no gateway has served the site {site!r} on {broker} (sites there: {others}); "
-                "start `wideep serve`, or check --site"
-            )
+            others = ", ".join(sorted(filter(str.isprintable, self._online))) or "none"
+            why = f"no gateway has served the site {site!r} on {broker} (sites there: {others})"
+            return Refusal("refused", f"{why}; start `wideep serve`, or check --site")
         if not self._online[site]:
-            return f"the gateway of {site!r} is offline; start `wideep serve`, or read its log"
-        return (
-            f"the gateway of {site!r} did not answer in {waited_s:.0f} s; "
-            f"may this account write {self._topics.request('#')}?"
-        )
+            return Refusal("refused", f"the gateway of {site!r} is offline; start it, or read its log")
+        why = f"the gateway of {site!r} did not answer in {waited_s:.0f} s"
+        return Refusal("refused", f"{why}; may this account write {self._topics.request('#')}?")

@@ -9,11 +9,12 @@ from wideep.edge.admin.messages import Coverage
 from wideep.edge.state.records import Place, Point
 
 REACH_M = 2.0  # a spot counts as covered this near to a point
+ENOUGH = 0.95  # what is left then is slivers along the walls
 GRID_SIDE = 60
 
 
 def coverage(points: list[Point], site: Site) -> tuple[list[Coverage], Place | None]:
-    """Each storey's covered share, and the uncovered spot that is nearest to the last point."""
+    """Each storey's covered share, and a spot to cover next, near the last point."""
     located = [point for point in points if point.place.x is not None]
     # The storey of the last point comes first, and then those not yet visited.
     storeys = [(one.floor, one.building) for one in (*(p.place for p in reversed(located)), *site.zones)]
@@ -26,14 +27,20 @@ def coverage(points: list[Point], site: Site) -> tuple[list[Coverage], Place | N
             continue
         gaps = spots[~_near(spots, visited)]
         shares.append(Coverage(floor, building, 1 - len(gaps) / len(spots)))
-        if suggestion is None and len(gaps):
-            # A step past the edge of what is covered wastes less of the new point's reach.
-            clear = gaps[~_near(gaps, visited, 1.5 * REACH_M)]
-            choice = clear if len(clear) else gaps
-            start = visited[-1] if len(visited) else choice[0]
-            x, y = choice[np.hypot(*(choice - start).T).argmin()].round(1).tolist()
+        if suggestion is None and shares[-1].share < ENOUGH:
+            x, y = _best_next(gaps, visited[-1] if len(visited) else gaps[0]).round(1).tolist()
             suggestion = Place(x, y, floor, building)
     return shares, suggestion
+
+
+def _best_next(gaps: Doubles, start: Doubles) -> Doubles:
+    """Of the nearest gaps, the one that covers most of the others, for the least walking."""
+    walk_m = np.hypot(*(gaps - start).T)
+    nearest = walk_m.argsort()[:400]
+    offsets = gaps[nearest, None] - gaps[nearest]
+    covered = ((offsets**2).sum(axis=2) <= REACH_M**2).sum(axis=1)
+    best: Doubles = gaps[nearest[(covered / (REACH_M + walk_m[nearest])).argmax()]]
+    return best
 
 
 def _trodden(point: Point) -> Doubles:
@@ -63,8 +70,8 @@ def _area(visited: Doubles, site: Site, floor: str, building: str) -> Doubles:
     return spots[quadrants == 0b1111]
 
 
-def _near(spots: Doubles, visited: Doubles, reach_m: float = REACH_M) -> Bools:
+def _near(spots: Doubles, visited: Doubles) -> Bools:
     near = np.zeros(len(spots), np.bool_)
     for x, y in np.unique(visited.round(1), axis=0):
-        near |= (spots[:, 0] - x) ** 2 + (spots[:, 1] - y) ** 2 <= reach_m**2
+        near |= (spots[:, 0] - x) ** 2 + (spots[:, 1] - y) ** 2 <= REACH_M**2
     return near

@@ -45,7 +45,10 @@ class ModelShelf:
         if option and self.live and self.live.origin == "push":
             log.info("serving the pushed model %s, and not %s", self.live.id, option)
         elif option:
-            content = option.read_bytes()
+            try:
+                content = option.read_bytes()
+            except OSError as error:
+                raise WideepError(f"cannot read the model {option}: {error.strerror}") from None
             try:
                 self._install(content, str(option), "option", self._store.last_point)
             except WideepError as error:

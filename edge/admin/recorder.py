@@ -118,8 +118,7 @@ class Recorder:
         point, readings = recording.result(saved.id if saved else store.last_point + 1, now_s)
         if readings:
             with store.transaction():
-                store.counters["point"] = point.id
-                store.points[point.id], store.readings[point.id] = point, readings
+                store.add_point(point, readings)
                 store.drop_points([replaced] if replaced else [])
             self._progress = replace(self._progress, point=point)
 

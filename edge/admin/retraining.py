@@ -43,7 +43,8 @@ def retrain(call: Call, train: Train, say: Callable[[str], None], *, force: bool
     def compare(model: bytes, ids: list[int], which: str) -> tuple[bool, str]:
         new, old = (call(messages.SURVEY_CHECK, Check(ids, content)) for content in (model, None))
         worse, figures = judge(new, old)
-        return worse, f"on {len(ids)} point{'s' * (len(ids) > 1)} {which}: {figures}"
+        points = f"{len(ids)} point{'s' * (len(ids) > 1)} {which}"
+        return worse, f"the new model is {'worse' if worse else 'no worse'} on {points}: {figures}"
 
     verdict = None
     # Every third new point, so that the trial model still learns from the others.
@@ -58,8 +59,8 @@ def retrain(call: Call, train: Train, say: Callable[[str], None], *, force: bool
     say(f"Training on all {len(points)} points")
     model = train_on(points)
     if live and not force and verdict is None:
-        verdict = compare(model, points, "of the survey, which the new model has seen")
-    worse, reason = verdict or (False, "it was not compared" if live else "it is the first")
+        verdict = compare(model, points, "that it has seen")
+    worse, reason = verdict or (False, "it was not compared" if live else "it is the site's first model")
     if not worse:
         call(messages.MODEL_PUSH, Push(model, max(points)))
     return Outcome(not worse, reason, model)

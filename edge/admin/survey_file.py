@@ -13,9 +13,10 @@ from wideep.core.errors import WideepError
 from wideep.core.names import source_key
 from wideep.core.places import Places
 from wideep.core.readings import OFFLINE, ONLINE, READING, Readings
-from wideep.core.stretches import LEAST_GAP_S
 from wideep.edge.admin.messages import Extract
 from wideep.edge.state.records import PointReading
+
+APART_S = 10.0
 
 
 def save_survey(path: Path, extracts: list[Extract]) -> None:
@@ -40,7 +41,7 @@ def readings_of(extracts: list[Extract], others: Iterable[str] = ()) -> Readings
     for one, keys in zip(extracts, listening, strict=True):
         # Points follow each other with a gap, however the gateway's clock was set.
         start_s = max(one.point.time.timestamp(), free_s)
-        free_s = start_s + one.point.duration_s + LEAST_GAP_S + 2
+        free_s = start_s + one.point.duration_s + APART_S
         parts.append(
             _columns(one, start_s, {names[key]: ONLINE if key in keys else OFFLINE for key in patchy})
         )

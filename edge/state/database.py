@@ -20,6 +20,7 @@ from wideep.edge.state.damage import set_aside
 
 VERSION = 1
 _COPIES = ("main", "spare")
+_WRITABLE = b"\1\1"
 _SCHEMA = "CREATE TABLE {}.records (kind TEXT, key, body BLOB, checksum INTEGER, PRIMARY KEY (kind, key))"
 
 Key = TypeVar("Key", str, int)
@@ -113,6 +114,11 @@ def _inspect(path: Path) -> tuple[int, list[int]] | None:
                 return None
             if (version := _version(sql)) != VERSION:
                 return None if version == 0 and path.stat().st_size else (version, [])
+            with path.open("rb") as file:
+                if (
+                    file.read(20)[18:] != _WRITABLE
+                ):  # the one part of the header that SQLite's check leaves out
+                    return None
             checksums = []
             for *row, checksum in sql.execute("SELECT kind, key, body, checksum FROM records ORDER BY 1, 2"):
                 if _checksum(*row) != checksum:

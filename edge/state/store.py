@@ -67,6 +67,11 @@ class Store:
         boards = list(self.boards.values())
         return {one.source for one in boards} - {one.source for one in boards if one.enabled}
 
+    def add_point(self, point: Point, readings: list[PointReading]) -> None:
+        with self.transaction():
+            self.counters["point"] = point.id
+            self.points[point.id], self.readings[point.id] = point, readings
+
     def drop_points(self, ids: list[int]) -> None:
         with self.transaction():
             for point_id in ids:

@@ -145,12 +145,20 @@ def test_a_phones_key_reaches_no_topic_log_or_answer(site, client):
         assert key.hex().encode() not in traffic + told
 
 
-def test_silence_gets_its_reason(site):
+def test_silence_gets_its_reason(site, monkeypatch):
+    monkeypatch.setattr("wideep.edge.admin.client.GREETING_S", 1)
     with pytest.raises(WideepError, match=r"no gateway has served the site 'hom'.*sites there: home"):
         Client(changed(site.config, site="hom")).__enter__()
     site.daemon.stop()
     with pytest.raises(WideepError, match="is offline"):
         site(messages.WHERE)
+
+
+def test_a_command_waits_for_a_gateway_that_is_starting(site, monkeypatch):
+    monkeypatch.setattr("wideep.edge.admin.client.GREETING_S", 60)
+    site.daemon.stop()
+    site.daemon.launch()
+    assert site(messages.WHERE) == []
 
 
 def test_two_sites_share_a_broker_without_touching_each_other(start_site, mosquitto, client):

@@ -27,22 +27,26 @@ def retrain(
     """Train on the gateway's survey, and push the model unless it is worse than the live one."""
     import wideep
     from wideep.core.atomic import write_atomically
-    from wideep.edge.admin import messages, retraining
+    from wideep.edge.admin import retraining
+    from wideep.edge.admin.messages import MODEL_LIST, Answer, Asked, Operation, Request
 
     def train(survey: Path, model: Path) -> None:
         wideep.train(survey, model, seed=seed)
 
-    with connect(config, broker, site) as call:
-        outcome = retraining.retrain(call, train, print, force=force)
-        if output:
-            write_atomically(output, outcome.model)
-        if not outcome.pushed:
-            raise WideepError(
-                f"not pushed, because the new model is worse {outcome.reason}. "
-                "Look for a misplaced point with `wideep survey list --check`, or use --force"
-            )
-        print(f"Pushed; {outcome.reason}")
-        _announce(call(messages.MODEL_LIST, messages.Request()))
+    def call(operation: Operation[Asked, Answer], request: Asked, /) -> Answer:
+        with connect(config, broker, site) as client:  # afresh, since training can outlast a connection
+            return client(operation, request)
+
+    outcome = retraining.retrain(call, train, print, force=force)
+    if output:
+        write_atomically(output, outcome.model)
+    if not outcome.pushed:
+        raise WideepError(
+            f"not pushed: {outcome.reason}. Look for a misplaced point with `wideep survey list --check`, "
+            "or use --force"
+        )
+    print(f"Pushed: {outcome.reason}")
+    _announce(call(MODEL_LIST, Request()))
 
 
 @app.command(rich_help_panel="Site")

@@ -1,0 +1,104 @@
+import json
+
+import pytest
+
+from tests.fixtures.broker import wait_for
+from tests.fixtures.site import hall_model
+from wideep.core.errors import WideepError
+from wideep.edge.admin import messages
+from wideep.edge.admin.device_file import read_devices
+
+IRK = "ec0234a357c8ad05341010a60a397d9b"
+
+
+def listed(site):
+    return {one["name"]: one["identities"] for one in json.loads(site.cli("device", "list", "--json"))}
+
+
+def retained_topics(mosquitto):
+    """With any that are published in the same moment."""
+    with mosquitto.connect() as client:
+        client.subscribe("#")
+        client.publish("end", b"", qos=1)
+        return set(iter(lambda: client.receive(60).topic, "end"))
+
+
+def test_adding_names_merges_and_refuses(site):
+    site.cli("device", "add", "C2:11:00:AB:34:F0")
+    site.cli("device", "add", "Keys", "fob")
+    site.cli("device", "add", "keys", "-", input="other-fob\n")
+    for arguments, reason in [
+        (["a/b", "x"], "cannot name a device"),
+        (["phone", "5d:12:ab:90:c3:e7"], "rotating"),
+        (["second", "FOB"], "belongs to the device 'Keys'"),
+    ]:
+        with pytest.raises(WideepError, match=reason):
+            site.cli("device", "add", *arguments)
+    assert listed(site) == {"Keys": ["fob", "other-fob"], "c21100ab34f0": ["c21100ab34f0"]}
+
+
+def test_an_import_of_hundreds_is_all_or_nothing(site, tmp_path):
+    rows = "".join(f"pump {n};C2:11:00:00:{n // 256:02X}:{n % 256:02X};ward\r\n" for n in range(600))
+    file = tmp_path / "assets.csv"
+    file.write_text(f"\ufeffOur pumps\r\n\r\nName;MAC address;Owner\r\n{rows}twin;c21100000001;\r\n", "utf-8")
+    with pytest.raises(WideepError, match="belongs to the device 'pump 1'"):
+        site.cli("device", "import", file)
+    assert listed(site) == {}
+    file.write_bytes(file.read_bytes().replace(b"twin;c21100000001;", b""))
+    assert site.cli("device", "import", file) == "Enrolled 600 devices\n"
+    site.restart()
+    assert listed(site)["pump 257"] == ["c21100000101"]
+    assert len(site(messages.DOCTOR).devices) == 600
+
+
+@pytest.mark.parametrize(
+    ("text", "reason"),
+    [
+        ("name,colour\nkeys,red\n", "needs the columns name and identity"),
+        ("name,identity\nkeys,fob\nbag,\n", "line 3: the row has no identity"),
+        ("name,identity\nkeys,1.23457E+11\n", "line 2: a spreadsheet"),
+        ("name,identity\nke#ys,fob\n", "line 2: 'ke#ys' cannot name a device"),
+        (f"name,identity\nphone,{IRK[:-1]}\n", "line 2: that looks like a key"),
+    ],
+)
+def test_a_bad_row_is_named(tmp_path, text, reason):
+    (tmp_path / "devices.csv").write_text(text)
+    with pytest.raises(WideepError, match=reason):
+        read_devices(tmp_path / "devices.csv")
+
+
+def test_forget_clears_retained_topics_entities_and_history(start_site, mosquitto, air):
+    site = start_site(config="[history]\nkeep_days = 1")
+    site.enrol("wallet", "tag")
+    site.push(hall_model())
+
+    def traces():
+        return {topic.split("/")[0] for topic in retained_topics(mosquitto) if "wallet" in topic}
+
+    wait_for(lambda: traces() == {"wideep", "homeassistant"})
+    wait_for(lambda: json.loads(site.cli("history", "wallet", "--json")))
+    site.restart()
+    site.cli("device", "forget", "wallet")
+    wait_for(lambda: not traces())
+    assert (listed(site), site(messages.WHERE)) == ({}, [])
+    assert not any(b"wallet" in path.read_bytes() for path in site.daemon.state.glob("**/*.db"))
+    with pytest.raises(WideepError, match="no device is named 'wallet'"):
+        site.cli("device", "forget", "wallet")
+
+
+def test_a_device_held_to_a_sniffer_can_be_enrolled_and_a_rotating_address_cannot(site, air):
+    air.tags = {"5d12ab90c3e7": (0, 0), "c21100ab34f0": (10, 9.6), "passer-by": (5, 5)}
+    said = site.cli("device", "add", "keys", "--nearby", input="y\n")
+    assert "ne hears 'c21100ab34f0'" in said
+    assert listed(site) == {"keys": ["c21100ab34f0"]}
+    (phone,) = wait_for(lambda: [one for one in site(messages.DEVICE_NEARBY) if one.held])
+    assert "rotating" in phone.problem
+    with pytest.raises(WideepError, match="rotating"):
+        site.enrol("phone", phone.token)
+
+
+def test_the_devices_that_espresense_knows_are_enrolled_without_showing_their_keys(site, client):
+    client.publish(f"espresense/settings/irk:{IRK}/config", '{"id":"ana-phone"}', retain=True)
+    assert IRK not in repr(wait_for(lambda: site(messages.DEVICE_NEARBY)))
+    assert site.cli("device", "import", "--espresense") == "Enrolled 1 device\n"
+    assert listed(site)["ana-phone"][0].startswith("key-")

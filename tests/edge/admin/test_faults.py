@@ -1,0 +1,131 @@
+"""After each fault positions resume by themselves, and nothing that was acknowledged is lost."""
+
+import resource
+import threading
+from contextlib import suppress
+from dataclasses import replace
+
+import pytest
+
+from tests.fixtures.broker import wait_for
+from tests.fixtures.models import random_model
+from tests.fixtures.site import CORNERS, hall_model
+from wideep.core import model_file
+from wideep.core.errors import WideepError
+from wideep.core.site import Site, Zone
+from wideep.edge.admin import messages
+
+
+@pytest.fixture
+def busy(site, air):
+    """A site with a device, a model and a survey point."""
+    site.enrol()
+    site.push(hall_model())
+    site.record()
+    return site
+
+
+def stored(site):
+    return (
+        site(messages.DEVICE_LIST),
+        site(messages.SURVEY_PULL, messages.Selection()),
+        site(messages.MODEL_LIST),
+    )
+
+
+def test_a_kill_during_a_survey_loses_only_the_unfinished_point_and_leg(busy):
+    before = stored(busy)
+    busy.start_recording(5, 5, seconds=600)
+    busy.restart()
+    assert stored(busy) == before
+    assert busy(messages.SURVEY_PROGRESS).phase == "idle"
+
+    busy.start_recording(walk=True)
+    leg = wait_for(lambda: busy(messages.SURVEY_CORNER, messages.TurnCorner(9, 1)).point)
+    busy.restart()
+    assert busy(messages.SURVEY_LIST).points[-1] == leg
+    assert busy.wait_for_fix().state == "live"
+
+
+@pytest.mark.parametrize("moment", ["sending", "spare/models/.*.tmp", "models/.*.tmp", "state.db-journal"])
+def test_a_kill_during_a_push_leaves_a_working_model(busy, moment):
+    old = busy(messages.MODEL_LIST).live.id
+    model = replace(random_model(cells=40, sources=4, hidden=(200, 300)), sources=tuple(CORNERS))
+    sending, pushed = threading.Event(), threading.Event()
+
+    def push():
+        with suppress(WideepError), busy.client() as call:
+            call(messages.MODEL_PUSH, messages.Push(model_file.dumps(model)), lambda *_: sending.set())
+            pushed.set()
+
+    pusher = threading.Thread(target=push)
+    pusher.start()
+    if moment == "sending":
+        sending.wait(60)
+    else:
+        wait_for(lambda: any(busy.daemon.state.glob(moment)) or pushed.is_set(), every_s=0)
+    busy.daemon.kill()
+    pusher.join()
+    busy.daemon.start()
+    assert busy.wait_for_fix().model in {model_file.model_id(model), *([] if pushed.is_set() else [old])}
+    assert not list(busy.daemon.state.glob("**/*.tmp"))
+    assert "damaged" not in busy.daemon.log()
+
+
+def test_a_full_disk_refuses_changes_and_stops_no_position(start_site, air):
+    site = start_site(config="[history]\nkeep_days = 1")
+    site.enrol()
+    site.push(hall_model())
+    site.record()
+    before, unlimited = stored(site), resource.RLIM_INFINITY
+    resource.prlimit(site.daemon.pid, resource.RLIMIT_FSIZE, (3500, unlimited))  # room for the log alone
+
+    for change in (lambda: site.enrol("other"), lambda: site.push(model_file.dumps(random_model()))):
+        with pytest.raises(WideepError, match="free space"):
+            change()
+    assert site.record(5, 5) is None
+    assert "free space" in site(messages.SURVEY_PROGRESS).message
+    for _ in range(2):
+        last = site.wait_for_fix()
+        site.wait_for_fix(lambda fix, last=last: fix.time > last.time)
+        with suppress(WideepError):
+            site(messages.HISTORY, messages.HistoryQuery("tag"))
+    assert site.daemon.log().count("the history is not being written") == 1
+    assert stored(site) == before
+
+    resource.prlimit(site.daemon.pid, resource.RLIMIT_FSIZE, (unlimited, unlimited))
+    assert site.record(5, 5).id == 2
+    assert wait_for(lambda: site(messages.HISTORY, messages.HistoryQuery("tag")).positions)
+
+
+def spoil(path):
+    content = bytearray(path.read_bytes())
+    content[-40:] = b"?" * 40
+    path.write_bytes(content)
+
+
+def test_a_damaged_model_database_and_site_file_are_repaired_at_start(busy):
+    drawn = busy(messages.SITE_SET, messages.SetSite(Site(zones=(Zone("den", ((0, 0), (4, 0), (0, 4))),))))
+    before, state = stored(busy), busy.daemon.state
+    busy.daemon.stop()
+    for path in (state / "state.db", state / "site.json", *state.glob("models/*")):
+        spoil(path)
+    busy.daemon.start()
+    assert busy.wait_for_fix().zone == "den"
+    assert (stored(busy), busy(messages.SITE_GET)) == (before, drawn)
+    assert busy.daemon.log().count("restored it from") == 3
+    busy.restart()
+    assert "restored" not in busy.daemon.log()
+
+
+def test_a_model_that_is_damaged_past_repair_gives_way_to_the_one_before(busy):
+    models = busy.push(hall_model(1))
+    busy.daemon.stop()
+    for path in busy.daemon.state.glob(f"**/{models.live.id}.wideep"):
+        spoil(path)
+    busy.daemon.start()
+    assert busy.wait_for_fix().model == models.earlier[0].id
+    assert busy.daemon.log().count(f"passing over model {models.live.id}") == 1
+    assert busy.push(hall_model(1)).earlier == models.earlier
+    busy.restart()
+    assert busy.wait_for_fix().model == models.live.id

@@ -1,0 +1,92 @@
+import json
+from datetime import datetime
+from itertools import pairwise
+
+import pytest
+
+from tests.fixtures.broker import next_json
+from tests.fixtures.models import random_model
+from tests.fixtures.site import hall_model
+from wideep.core import model_file
+from wideep.core.errors import WideepError
+from wideep.edge.admin import messages
+from wideep.edge.admin.models import KEPT
+
+
+def id_of(content):
+    return model_file.model_id(model_file.loads(content))
+
+
+def test_rollback_goes_back_one_model_at_a_time_and_only_those_stay_on_disk(site):
+    ids = [site.push(hall_model(shift)).live.id for shift in range(KEPT + 2)]
+    assert site.push(hall_model(KEPT + 1)).earlier[0].id == ids[-2]
+    assert {path.stem for path in site.daemon.state.glob("**/*.wideep")} == set(ids[-KEPT:])
+    for expected in ids[-2 : -KEPT - 1 : -1]:
+        assert f"Model {expected} is live" in site.cli("rollback")
+    with pytest.raises(WideepError, match="no earlier model"):
+        site.cli("rollback")
+    assert site(messages.DOCTOR).model.id == ids[-KEPT]
+    assert site.cli("models").splitlines()[1].startswith(ids[-KEPT])
+
+
+def test_the_model_option_fills_and_replaces_its_own_but_never_undoes_a_push(start_site, tmp_path):
+    option = tmp_path / "option.wideep"
+    option.write_bytes(hall_model(0))
+    site = start_site("--model", option)
+    assert site(messages.MODEL_LIST).live.id == id_of(hall_model(0))
+
+    option.write_bytes(hall_model(1))
+    site.restart()
+    models = site(messages.MODEL_LIST)
+    assert (models.live.id, models.earlier) == (id_of(hall_model(1)), [])
+
+    site.push(hall_model(2))
+    option.write_bytes(hall_model(3))
+    site.restart()
+    assert site(messages.DOCTOR).model.id == id_of(hall_model(2))
+    assert site(messages.MODEL_ROLLBACK).live.id == id_of(hall_model(1))
+
+
+@pytest.mark.parametrize(
+    ("limit", "hidden"),
+    [
+        ("max_packet_size 65536", (200, 300, 400, 500)),  # the paper's network: 31 MB
+        ("max_packet_size 1024", (8,)),
+        ("message_size_limit 10000", (50, 50)),
+    ],
+)
+def test_a_push_passes_a_small_packet_limit(start_site, start_mosquitto, tmp_path, limit, hidden):
+    site = start_site(broker=start_mosquitto(f"allow_anonymous true\n{limit}"))
+    content = model_file.dumps(random_model(cells=40, hidden=hidden))
+    (tmp_path / "big.wideep").write_bytes(content)
+    assert "40 cells" in site.cli("push", tmp_path / "big.wideep")
+    assert next(site.daemon.state.glob("models/*")).read_bytes() == content
+    assert len(json.loads(site.cli("doctor", "--json"))["findings"]) > 0  # an answer of several parts
+    assert "lost the connection" not in site.daemon.log()
+
+
+def test_a_swap_misses_no_position(site, air, client):
+    site.enrol()
+    old = site.push(hall_model()).live.id
+    client.subscribe("wideep/home/device/tag/position")
+    positions = [next_json(client)]
+    new = site.push(hall_model(0.5)).live.id
+    while positions[-1]["model"] == old:
+        positions.append(next_json(client))
+    assert positions[-1]["model"] == new
+    times_s = [datetime.fromisoformat(one["time"][:-1]).timestamp() for one in positions]
+    assert [round(after - before) for before, after in pairwise(times_s)] == [1] * (len(times_s) - 1)
+
+
+def test_zones_from_a_site_file_hold_at_once_and_after_a_push_and_a_restart(site, air, tmp_path):
+    site.enrol()
+    site.push(hall_model())
+    zones = [{"name": "Küche", "polygon": [[-5, -5], [4, -5], [4, 4], [-5, 4]]}]
+    (tmp_path / "site.json").write_text(json.dumps({"zones": zones}))
+    site.cli("site", "push", tmp_path / "site.json")
+    site.wait_for_fix(lambda fix: fix.zone == "Küche")
+    new = site.push(hall_model(0.5)).live.id
+    site.restart()
+    assert site.wait_for_fix(lambda fix: fix.model == new).zone == "Küche"
+    site.cli("site", "pull", "-o", tmp_path / "pulled.json")
+    assert json.loads((tmp_path / "pulled.json").read_bytes())["zones"][0]["name"] == "Küche"

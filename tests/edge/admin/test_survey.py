@@ -1,0 +1,160 @@
+import json
+
+import numpy as np
+import pytest
+
+from tests.fixtures.broker import wait_for
+from tests.fixtures.site import CORNERS, hall_model, level_dbm
+from wideep.core.errors import WideepError
+from wideep.core.files import read_readings, read_scans
+from wideep.edge.admin import messages
+from wideep.firmware_bridge.wire import encode_scan
+
+
+@pytest.fixture
+def site(site, air):
+    site.enrol()
+    site.wait_for_sniffers()
+    return site
+
+
+def pulled(site, tmp_path, read=read_scans):
+    site.cli("survey", "pull", "-o", tmp_path / "survey.csv")
+    return read(tmp_path / "survey.csv")
+
+
+def offline_at(scans, x):
+    rows = scans.offline[scans.places.xy[:, 0] == x]
+    assert (rows == rows[0]).all()
+    return {source for source, offline in zip(scans.sources, rows[0], strict=True) if offline}
+
+
+def test_with_no_model_the_gateway_lists_sniffers_shows_signals_and_records_several_tags(site, air, tmp_path):
+    air.tags = {"tag": (1, 1), "fob": (1, 1), "stranger": (1, 1)}
+    site.enrol("fob")
+    assert [line.split()[:2] for line in site.cli("sniffer", "list").splitlines()[1:]] == [
+        [name, "online"] for name in sorted(CORNERS)
+    ]
+    wait_for(lambda: site.cli("device", "signal", "tag").splitlines()[-1].startswith("ne "))
+    with pytest.raises(WideepError, match="say which device you carry, with --device: fob, tag"):
+        site.cli("survey", "record", 1, 1)
+
+    place = [-1.5, 1, "--room", "=Küche", "--floor", 2]
+    said = site.cli("survey", "record", *place, "-d", "tag", "-d", "fob", "--seconds", 1.5, "--settle", 0)
+    assert "Saved point 1 at =Küche -1.5, 1 floor 2" in said
+    assert "Heard (dBm): sw -5" in said
+
+    scans = pulled(site, tmp_path)
+    assert (set(scans.device), scans.kind) == ({"tag", "fob"}, "ble")
+    assert (scans.places.xy == [-1.5, 1]).all()
+    assert (set(scans.places.zone), set(scans.places.floor)) == ({"=Küche"}, {"2"})
+    expected = [level_dbm(CORNERS[source], (1, 1)) for source in scans.sources]
+    assert np.nanmean(scans.rss_dbm, axis=0) == pytest.approx(expected, abs=2)
+
+
+def test_points_can_be_redone_dropped_and_cancelled_and_no_id_comes_back(site):
+    site.record(1, 1)
+    site.record(5, 5)
+    assert site.record(1, 2, replace=1).id == 3
+    site.start_recording(9, 9, seconds=600, replace=2)
+    with pytest.raises(WideepError, match="a recording is running at 9, 9"):
+        site.start_recording()
+    assert site(messages.SURVEY_STOP, messages.StopRecording(keep=False)).phase == "cancelled"
+    with pytest.raises(WideepError, match="no point 7"):
+        site.cli("survey", "drop", 2, 7)
+    site.cli("survey", "drop", 3)
+    site.record(9, 9)
+    assert [one["id"] for one in json.loads(site.cli("survey", "list", "--json"))["points"]] == [2, 4]
+
+
+def test_a_recording_of_a_silent_device_saves_nothing_and_says_why(site):
+    site.enrol("flat")
+    with pytest.raises(WideepError, match="nothing was saved: no sniffer heard flat"):
+        site.cli("survey", "record", "--room", "hall", "-d", "flat", "--seconds", 0.2, "--settle", 0)
+    assert site(messages.SURVEY_LIST).points == []
+
+
+def test_a_walk_spreads_its_readings_between_its_corners(site, tmp_path):
+    site.start_recording(0, 0, walk=True)
+    for seconds, corner in ((0.5, (4, 0)), (1.2, (4, 8))):
+        wait_for(lambda seconds=seconds: site(messages.SURVEY_PROGRESS).elapsed_s > seconds)
+        site(messages.SURVEY_CORNER, messages.TurnCorner(*corner))
+    point = site(messages.SURVEY_STOP, messages.StopRecording()).point
+    readings = pulled(site, tmp_path, read_readings)
+    x, y = readings.places.xy.T
+    corners_s = [corner.time_s for corner in point.path]
+    along_m = np.interp(readings.time_s - point.time.timestamp(), corners_s, [0, 4, 12])
+    assert x + y == pytest.approx(along_m, abs=0.1)
+    assert ((y == 0) | (x == 4)).all()
+
+
+def test_a_sniffer_added_moved_or_disabled_after_a_point_is_offline_there_and_never_unheard(
+    site, air, tmp_path
+):
+    site.push(hall_model())
+    site.record(1, 1)
+    air.sniffers["added"] = (5, 5)
+    site.wait_for_sniffers(air.sniffers)
+    site.record(2, 1)
+    assert "at 2 surveyed points" in site.cli("sniffer", "moved", "NE")
+    site.record(3, 1)
+
+    scans = pulled(site, tmp_path)
+    assert [offline_at(scans, x) for x in (1, 2, 3)] == [{"added", "ne"}, {"ne"}, set()]
+    assert np.isnan(scans.rss_dbm[scans.offline]).all()
+    assert site(messages.SURVEY_LIST).outdated == {1: ["added", "ne"], 2: ["ne"]}
+
+    def masked():
+        return [one.name for one in site(messages.DOCTOR).sniffers if one.masked]
+
+    site.restart()
+    site.wait_for_sniffers(air.sniffers)
+    assert masked() == ["ne"]
+    site.push(hall_model(1))
+    assert masked() == []
+    site(messages.MODEL_ROLLBACK)
+    assert masked() == ["ne"]
+
+    site.cli("sniffer", "disable", "se")
+    assert "se" not in pulled(site, tmp_path).sources
+    site.cli("sniffer", "enable", "se")
+    assert "se" in pulled(site, tmp_path).sources
+
+
+def test_a_new_board_takes_an_old_ones_place_in_the_model_and_the_survey(site, air, tmp_path):
+    site.push(hall_model())
+    site.record()
+    with pytest.raises(WideepError, match="no sniffer is named 'sv'"):
+        site.cli("sniffer", "replace", "sv", "spare")
+    for old, new in (("sw", "spare"), ("sw", "third"), ("third", "sw"), ("sw", "spare")):
+        air.sniffers = CORNERS | {"sw": (99, 99), "spare": (99, 99), "third": (99, 99), new: (0, 0)}
+        assert site.cli("sniffer", "replace", old, new) == f"{new} has taken the place of sw\n"
+        feeding = [one.name for one in site(messages.DOCTOR).sniffers if one.source == "sw" and one.enabled]
+        assert feeding == [new]
+    site.restart()
+    assert site.wait_for_fix(lambda fix: fix.sources == 4).x < 3
+    assert site.record().heard["sw"] == pytest.approx(level_dbm((0, 0), (1, 1)), abs=2)
+    scans = pulled(site, tmp_path)
+    assert (sorted(scans.sources), scans.offline.any()) == (sorted(CORNERS), False)
+
+
+def test_the_check_shows_a_misplaced_point(site):
+    site.push(hall_model())
+    site.record(1, 1)
+    site.record(9, 1)  # the tag is still at 1, 1
+    scores = site(messages.SURVEY_CHECK, messages.Check())
+    assert [scores[one].error_m for one in (1, 2)] == pytest.approx([0, 8], abs=1)
+    assert "error (m)" in site.cli("survey", "list", "--check")
+
+
+def test_an_access_point_that_a_tag_missed_is_unheard(start_site, client, tmp_path):
+    site = start_site(site="tags", config='kind = "apscan"')
+    site.enrol()
+    for x, address in enumerate(["02:00:00:aa:00:01", "02:00:00:aa:00:02"]):
+        site.start_recording(x, 0, seconds=600)
+        client.publish("wideep/tags/tag/tag/scan", encode_scan({address: -61}))
+        wait_for(lambda: site(messages.SURVEY_PROGRESS).signals)
+        site.cli("survey", "stop")
+    scans = pulled(site, tmp_path)
+    assert (scans.kind, scans.offline.any()) == ("apscan", False)
+    np.testing.assert_array_equal(scans.rss_dbm, [[-61, np.nan], [np.nan, -61]])
