@@ -20,14 +20,16 @@ MAX_LENGTH = 100
 KEY, BEACON, FIXED = "irk:", "ibeacon:", "fixed:"
 
 _UUID = r"[0-9a-f]{8}(?:-?[0-9a-f]{4}){3}-?[0-9a-f]{12}"
+_DASHED_UUID = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}")
 _BEACON = re.compile(rf"(?:ibeacon:)?({_UUID})[-_:, ](\d{{1,5}})[-_:, ](\d{{1,5}})", re.ASCII)
 _ADDRESS = re.compile(r"[0-9a-f]{12}")
 # ESPresense puts a brand before the address of the devices that it recognises: `tile:c21100ab34f0`.
-_BRANDED_ADDRESS = re.compile(r"(?!name:|node:|md:|sd:|ad:)[a-z]+:([0-9a-f]{12})")
+_BRANDED_ADDRESS = re.compile(r"(?!irk:|name:|node:|md:|sd:|ad:)[a-z]+:([0-9a-f]{12})")
 # Its ids for a whole class of devices, such as every iPhone of one model, and for its own boards.
 _NOT_ONE_DEVICE = ("apple:", "msft:", "exp:", "smarttag:", "md:", "sd:", "ad:", "node:")
 # A key with a few digits lost or added is still most of a key.
-_KEY_LIKE = re.compile(r"irk[:_=]|[0-9a-f]{26}|(?:[0-9a-f]{2}[ :-]){13}|[a-z0-9+/_-]{19}=")
+_KEY_LIKE = re.compile(r"\birk:|[0-9a-f]{26}|(?:[0-9a-f]{2}(?:[ :,-]|0x)+){13}|[a-z0-9+/_-]{19}=")
+_ADDRESS_LIKE = re.compile(r"\w{1,2}(?::\w{1,2}){4,}")
 _UNFIT_FOR_TOPIC = re.compile(r"[/+#]")
 
 
@@ -35,7 +37,7 @@ def canonical(text: str) -> str:
     """The one spelling of whatever `text` names."""
     text = text.strip()
     lower = text.lower()
-    if re.fullmatch(_UUID, lower) and "-" in lower:
+    if _DASHED_UUID.fullmatch(lower):
         return lower
     if key := read_key(text[len(KEY) :].strip() if lower.startswith(KEY) else text):
         return KEY + min(key, key[::-1]).hex()
@@ -93,7 +95,7 @@ def parse_identity(text: str, kind: str | None = None) -> str:
     identity = canonical(text)
     if is_key(identity) or is_beacon(identity):
         return identity
-    if identity.startswith(BEACON) or (re.fullmatch(_UUID, identity) and not vouched):
+    if identity.startswith(BEACON) or (_DASHED_UUID.match(identity) and not vouched):
         raise WideepError(
             f"{text!r} is not a whole iBeacon: write UUID-MAJOR-MINOR, with numbers up to 65535"
         )
@@ -101,6 +103,8 @@ def parse_identity(text: str, kind: str | None = None) -> str:
         raise WideepError(
             "that looks like a key (IRK), but a key is 32 hex digits or 24 characters of base64"
         )
+    if _ADDRESS_LIKE.fullmatch(identity):
+        raise WideepError(f"{text!r} is not a MAC address, which is six pairs of hex digits")
     if not identity.isprintable() or _UNFIT_FOR_TOPIC.search(identity):
         raise WideepError(f"{text!r} cannot be an identity: it holds '/', '+', '#' or a control character")
     if is_resolvable(identity) and kind in (None, "ble") and not vouched:
@@ -127,7 +131,7 @@ def default_name(text: str) -> str:
 def admissible(text: str, kind: str | None = None) -> str | None:
     """The name for something heard, if it is one device that will keep its identity, and no secret."""
     identity = canonical(text)
-    if may_rotate(identity, kind) or holds_key(identity) or identity.startswith(_NOT_ONE_DEVICE):
+    if may_rotate(identity, kind) or holds_key(identity) or identity.startswith((*_NOT_ONE_DEVICE, FIXED)):
         return None
     try:
         parse_identity(text, kind)

@@ -12,6 +12,7 @@ from wideep.firmware_bridge.identities import (
     default_name,
     is_key,
     is_resolvable,
+    parse_identity,
     shown,
 )
 from wideep.firmware_bridge.irk import Key
@@ -65,15 +66,17 @@ class Resolver:
     def note(self, alias: Alias) -> None:
         identity = canonical(alias.identity)
         self._aliases.pop(identity, None)
-        if alias.alias is not None and len(self._aliases) < MAX_ALIASES:
+        if alias.alias and alias.alias.strip() and len(self._aliases) < MAX_ALIASES:
             self._aliases[identity] = alias.alias
         self._forget_searches()
 
     def offers(self) -> list[Offer]:
         by_name: dict[str, list[str]] = {}
         for identity, alias in self._aliases.items():
-            if self.resolve(identity) is None and self.resolve(alias) is None:
-                by_name.setdefault(default_name(alias), []).append(identity)
+            # The identity serves with any sniffer; the alias, only with ESPresense.
+            usable = next(filter(_can_enrol, (identity, alias)), None)
+            if usable and self.resolve(identity) is None and self.resolve(alias) is None:
+                by_name.setdefault(default_name(alias), []).append(usable)
         return [Offer(*item) for item in sorted(by_name.items())]
 
     def _forget_searches(self) -> None:
@@ -92,3 +95,11 @@ class Resolver:
             address = bytes.fromhex(identity)
             return next((self._names[text] for text, key in self._keys.items() if key.made(address)), None)
         return name
+
+
+def _can_enrol(text: str) -> bool:
+    try:
+        parse_identity(text, "ble")
+    except WideepError:
+        return False
+    return True
