@@ -22,11 +22,11 @@ class _Options(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=
 class DefaultRecipe(_Options, frozen=True, kw_only=True):
     """Small autoencoders on a fine grid, trained jointly on scans drawn from a radio map."""
 
-    hidden: Hidden = (16,)
+    hidden: Hidden | None = None  # None: one layer, a few units wider than the support, and at most 32
     support: Annotated[int, Meta(ge=1, le=4096, description="Sources that each cell looks at.")] = 48
     max_cells: Annotated[int, Meta(ge=1, description="Most cells in the bank.")] = 1500
     steps: Annotated[int, Meta(ge=1, description="Steps of joint training.")] = 1000
-    masking: Masking = 0.02
+    masking: Masking = 0.08
     gaussian: Gaussian = 0.02
 
 
@@ -41,6 +41,7 @@ class PaperRecipe(_Options, frozen=True, kw_only=True):
         Literal["source", "shared"], Meta(description="A range for each source, or one for all.")
     ] = "source"
     dropout: Annotated[float, Meta(ge=0, lt=1, description="Dropout rate in fine-tuning (r).")] = 0.5
+    initial_weight: Annotated[float, Meta(gt=0, le=1, description="Deviation of the first weights.")] = 0.01
     learning_rate: Annotated[float, Meta(gt=0, le=100, description="Step of gradient descent.")] = 0.1
     batch: Annotated[int, Meta(ge=1, description="Scans in a batch.")] = 128
     pretrain_epochs: Annotated[int, Meta(ge=0, description="Most epochs of each layer's pre-training.")] = (

@@ -18,11 +18,6 @@ class Atlas:
         self.centre: Doubles = self.xy.mean(axis=0)
         self.spread_m = float(np.nan_to_num(self.xy.std(axis=0).max())) or 1.0
 
-    @classmethod
-    def of_points(cls, places: Places) -> "Atlas":
-        """One entry for each distinct point, numbered as `places.points()` numbers them."""
-        return cls(places[np.unique(places.points(), return_index=True)[1]])
-
     def blend(self, rows: Indices, weights: Floats) -> Places:
         """For weighted entries [n, k]: the heaviest storey, and within it the centroid and heaviest zone."""
         storey = self.storey[rows]

@@ -1,17 +1,19 @@
 """k nearest neighbours, with its scaling, distance, references and k chosen by leaving survey points out."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
-from typing import Literal, get_args
+from itertools import product
+from typing import Literal, NamedTuple, get_args
 
 import numpy as np
 
-from wideep.core.arrays import Floats, Indices
+from wideep.core.arrays import Bools, Floats, Indices
 from wideep.core.places import Places
 from wideep.core.scans import Scans
 from wideep.trainer.baselines.atlas import Atlas, smallest
-from wideep.trainer.baselines.levels import LINEAR, POWED, Levels, point_means
-from wideep.trainer.baselines.method import loss, sample
+from wideep.trainer.baselines.features import LINEAR, POWED, Features
+from wideep.trainer.baselines.method import FOLDS, loss, sample
+from wideep.trainer.fingerprints import Fingerprints
+from wideep.trainer.folds import point_folds
 
 Distance = Literal["manhattan", "euclidean", "sorensen"]
 COUNTS = (1, 2, 3, 4, 5, 7, 9, 12, 16, 24, 32, 48, 64, 128, 256)
@@ -23,11 +25,10 @@ class References:
     """The survey's scans, or its point means, laid out for search."""
 
     def __init__(self, survey: Scans, power: float, means: bool) -> None:
-        self.levels = Levels.of(survey, power)
-        values, self.point = self.levels(survey), survey.places.points()
-        if means:
-            values, self.point = point_means(values, self.point), np.unique(self.point)
-        self.atlas = Atlas.of_points(survey.places) if means else Atlas(survey.places)
+        self.features, points = Features.of(survey, power), Fingerprints.of(survey.places)
+        values = points.means(self.features(survey)) if means else self.features(survey)
+        self.point = np.arange(len(points)) if means else points.of_scan
+        self.atlas = Atlas(points.places if means else survey.places)
         self.by_source = np.ascontiguousarray(values.T)
         self.total = values.sum(axis=1)
         self.energy = np.einsum("nm,nm->n", values, values)
@@ -47,14 +48,14 @@ class References:
         return np.stack([found[kind] for kind in kinds])
 
     def nearest(
-        self, scans: Scans, kinds: Sequence[Distance], count: int, own_points: Indices | None = None
+        self, scans: Scans, kinds: Sequence[Distance], count: int, barred: Iterator[Bools] | None = None
     ) -> tuple[Indices, Floats]:
-        """Rows and distances, both [kinds, n, count], nearest first. A scan's own point comes last of all."""
+        """Rows and distances, both [kinds, n, count], nearest first. `barred` has a mask for each scan."""
         rows, gaps = [], []
-        for index, scan in enumerate(self.levels(scans)):
+        for scan in self.features(scans):
             distances = self.distances(scan, kinds)
-            if own_points is not None:
-                distances[:, self.point == own_points[index]] = FAR
+            if barred is not None:
+                distances[:, next(barred)] = FAR
             rows.append(smallest(distances, count))
             gaps.append(np.take_along_axis(distances, rows[-1], axis=1))
         return np.stack(rows, axis=1), np.stack(gaps, axis=1)
@@ -63,34 +64,41 @@ class References:
         return self.atlas.blend(rows, 1 / (np.maximum(distances, 0) + 1e-6))
 
 
-@dataclass(frozen=True)
-class Choice:
-    loss: float
-    references: References
+class Choice(NamedTuple):
+    power: float
+    means: bool
     distance: Distance
-    count: int
+    k: int
 
 
 class TunedKnn:
     def fit(self, survey: Scans, seed: int) -> None:
-        self.choice = min(_choices(survey, np.random.default_rng(seed)), key=lambda choice: choice.loss)
+        losses = dict(_trials(survey, np.random.default_rng(seed)))
+        self.choice = min(losses, key=losses.__getitem__)
+        self.refit(survey)
+
+    def refit(self, survey: Scans) -> None:
+        """Takes another survey as its references, and keeps the tuning."""
+        self.references = References(survey, self.choice.power, self.choice.means)
 
     def locate(self, scans: Scans) -> Places:
-        references = self.choice.references
-        rows, distances = references.nearest(scans, [self.choice.distance], self.choice.count)
-        return references.place(rows[0], distances[0])
+        rows, distances = self.references.nearest(scans, [self.choice.distance], self.choice.k)
+        return self.references.place(rows[0], distances[0])
 
 
-def _choices(survey: Scans, rng: np.random.Generator) -> Iterator[Choice]:
+def _trials(survey: Scans, rng: np.random.Generator) -> Iterator[tuple[Choice, float]]:
+    # A room is a single point, and cannot be found without itself: a part of its scans is left out.
+    places = survey.places
+    runs = None if places.has_xy else places.points() * FOLDS + point_folds(places, FOLDS, rng)
     chosen = sample(len(survey), TUNING_SCANS, rng)
-    queries, own_points = survey[chosen], survey.places.points()[chosen]
+    queries, own = survey[chosen], (Fingerprints.of(places).of_scan if runs is None else runs)[chosen]
     kinds = get_args(Distance)
-    for power in (LINEAR, POWED):
-        for means in (True, False):
-            references = References(survey, power, means)
-            nearest = references.nearest(queries, kinds, max(COUNTS), own_points)
-            allowed = max(1, len(references.point) - np.bincount(references.point).max())
-            for kind, rows, distances in zip(kinds, *nearest, strict=True):
-                for count in (count for count in COUNTS if count <= allowed):
-                    found = references.place(rows[:, :count], distances[:, :count])
-                    yield Choice(loss(found, queries.places), references, kind, count)
+    for power, means in product((LINEAR, POWED), (True, False) if runs is None else (False,)):
+        references = References(survey, power, means)
+        group = references.point if runs is None else runs
+        nearest = references.nearest(queries, kinds, max(COUNTS), (group == one for one in own))
+        allowed = max(1, len(group) - np.bincount(group).max())
+        for kind, rows, distances in zip(kinds, *nearest, strict=True):
+            for k in (k for k in COUNTS if k <= allowed):
+                found = references.place(rows[:, :k], distances[:, :k])
+                yield Choice(power, means, kind, k), loss(found, queries.places)

@@ -1,12 +1,20 @@
 """The interface that every method has, and tuning on the survey alone."""
 
-from typing import Protocol
+from collections.abc import Sequence
+from typing import Generic, Protocol, TypeVar
 
 import numpy as np
 
 from wideep.core.arrays import Indices
+from wideep.core.metrics import errors_m
 from wideep.core.places import Places
 from wideep.core.scans import Scans
+from wideep.trainer.folds import point_folds
+
+Setting = TypeVar("Setting")
+
+FOLDS = 5
+MOST_CHECKS = 1000  # scans that a setting is judged on
 
 
 class Method(Protocol):
@@ -17,13 +25,51 @@ class Method(Protocol):
         """One place for each scan. The scans have the survey's sources, in its order, and no places."""
 
 
+class Tuned(Generic[Setting]):
+    """A method that tries its settings on held-out points, then learns the whole survey with the best."""
+
+    settings: Sequence[Setting]
+    folds = FOLDS  # how many of the folds are tried: fewer for a slow method
+
+    def learn(self, survey: Scans, setting: Setting, seed: int) -> None:
+        raise NotImplementedError
+
+    def locate(self, scans: Scans) -> Places:
+        raise NotImplementedError
+
+    def fit(self, survey: Scans, seed: int) -> None:
+        losses = np.zeros(len(self.settings))
+        for rest, held in splits(survey, self.folds, seed):
+            for index, setting in enumerate(self.settings):
+                self.learn(rest, setting, seed)
+                losses[index] += loss(self.locate(held), held.places)
+        self.choice = self.settings[losses.argmin()]
+        self.learn(survey, self.choice, seed)
+
+
+def splits(survey: Scans, count: int, seed: int) -> list[tuple[Scans, Scans]]:
+    """For up to `count` of the five folds: the rest of the survey, and scans of the fold's points."""
+    rng = np.random.default_rng(seed)
+    fold = point_folds(survey.places, FOLDS, rng)
+    masks = [fold == number for number in np.unique(fold)[:count]]
+    return [
+        (survey[~held], survey[held][sample(held.sum(), MOST_CHECKS, rng)])
+        for held in masks
+        if not held.all()
+    ]
+
+
 def loss(found: Places, truth: Places) -> float:
     """What tuning lowers: the mean error in metres or, without coordinates, the share of wrong rooms."""
-    if truth.has_xy:
-        return float(np.hypot(*(found.xy - truth.xy).T).mean())
-    return float((found.zone != truth.zone).mean())
+    return float((errors_m(truth, found) if truth.has_xy else found.zone != truth.zone).mean())
 
 
 def sample(count: int, most: int, rng: np.random.Generator) -> Indices:
     """At most `most` of `count` rows, in order."""
     return np.sort(rng.permutation(count)[:most])
+
+
+def gather(parts: Sequence[Places], rows: Sequence[Indices]) -> Places:
+    """The places that were found for each group of rows, in the order of the rows."""
+    columns = (np.concatenate([vars(part)[name] for part in parts]) for name in vars(parts[0]))
+    return Places(*columns)[np.concatenate(rows).argsort()]

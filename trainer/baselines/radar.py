@@ -2,8 +2,8 @@
 
 from wideep.core.places import Places
 from wideep.core.scans import Scans
+from wideep.trainer.baselines.features import LINEAR
 from wideep.trainer.baselines.knn import References
-from wideep.trainer.baselines.levels import LINEAR
 
 
 class Radar:

@@ -3,7 +3,6 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy import sparse
 
 from wideep.core.arrays import Floats, Indices
 from wideep.core.scans import Scans
@@ -12,7 +11,7 @@ LINEAR, POWED = 1.0, float(np.e)
 
 
 @dataclass(frozen=True)
-class Levels:
+class Features:
     """Maps scans to [0, 1]: 0 for unheard, 1 for the survey's strongest reading, raised to a power."""
 
     columns: Indices  # the sources that the survey heard; the rest say nothing of where a scan is
@@ -21,7 +20,7 @@ class Levels:
     power: float
 
     @classmethod
-    def of(cls, survey: Scans, power: float = LINEAR) -> "Levels":
+    def of(cls, survey: Scans, power: float = LINEAR) -> "Features":
         unheard_dbm = float(np.nanmin(survey.rss_dbm)) - 1
         columns = np.flatnonzero(np.isfinite(survey.rss_dbm).any(axis=0))
         return cls(columns, unheard_dbm, float(np.nanmax(survey.rss_dbm)) - unheard_dbm, power)
@@ -29,10 +28,3 @@ class Levels:
     def __call__(self, scans: Scans) -> Floats:
         share: Floats = np.fmax(scans.rss_dbm.take(self.columns, axis=1) - self.unheard_dbm, 0) / self.span_db
         return np.power(share, self.power, out=share, where=share > 0)
-
-
-def point_means(values: Floats, points: Indices) -> Floats:
-    """The mean row of each point."""
-    share = (1 / np.bincount(points)[points]).astype(np.float32)
-    means: Floats = sparse.csr_array((share, (points, np.arange(len(points))))) @ values
-    return means

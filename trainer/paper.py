@@ -1,0 +1,143 @@
+"""WiDeep as published: one stacked denoising autoencoder for each surveyed point. See docs/paper.md."""
+
+import logging
+import os
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from itertools import pairwise
+
+import numpy as np
+
+from wideep.core.arrays import Floats, Indices
+from wideep.core.errors import WideepError
+from wideep.core.localizer import Localizer
+from wideep.core.model import Bank, Fusion, Layer, Model, Scale, SelfTest
+from wideep.core.scans import Scans
+from wideep.trainer.autoencoders import Tied
+from wideep.trainer.calibration import HeldOut
+from wideep.trainer.descent import train_stack
+from wideep.trainer.fingerprints import Fingerprints
+from wideep.trainer.folds import point_folds
+from wideep.trainer.location_profile import read_prior
+from wideep.trainer.quantise import quantise
+from wideep.trainer.recipes import PaperRecipe
+
+Group = tuple[Indices, list[Tied]]  # some points, and their autoencoders in float
+
+GROUP_FLOATS = 600_000  # weights and activations trained at once: about what a core's cache holds
+WORKERS = min(os.cpu_count() or 1, 8)
+# For the forecast: what one core does in a second, and when a stage usually stops.
+PRODUCTS_PER_S, UPDATES_PER_S, USUAL_SPANS = 3e10, 3e8, 4
+LONG_S, HUGE_BYTES, MOST_BYTES = 120, 100e6, 2e9
+HELD_OUT_SCANS, FOLDS, FAR = 1000, 5, 1e6
+
+log = logging.getLogger("wideep")
+
+
+def fit(survey: Scans, recipe: PaperRecipe, seed: int, progress: Callable[[str, int, int], None]) -> Model:
+    run = Run(survey, recipe)
+    return run.model(run.groups(seed, progress))
+
+
+class Run:
+    """One training. Only a few points are ever held in float: each is quantised as it finishes."""
+
+    def __init__(self, survey: Scans, recipe: PaperRecipe) -> None:
+        self.survey, self.recipe = survey, recipe
+        self.points = Fingerprints.of(survey.places)
+        self.widths = [len(survey.sources), *recipe.hidden]
+        self.weights = sum(fan_in * fan_out for fan_in, fan_out in pairwise(self.widths))
+        uniform = np.ones(len(self.points), np.float32)
+        self.prior = read_prior(recipe.profile, self.points.places) if recipe.profile else uniform
+        self._forecast()
+        self.scale = _scale(survey, recipe)
+        x = self.scale(survey.rss_dbm)
+        online = self.points.means((~survey.offline).astype(np.float32))
+        self.expected = (self.points.means(x) / online.clip(1e-9)).clip(0, 1)
+        self.x = np.where(survey.offline, self.expected[self.points.of_scan], x)
+
+    def groups(self, seed: int, progress: Callable[[str, int, int], None]) -> Iterator[Group]:
+        rows, count = self.points.rows(), len(self.points)
+        sizes = np.bincount(self.points.of_scan)
+        floats = self.weights + 2 * min(sizes.max(), self.recipe.batch) * sum(self.widths)
+        # Points with about as many scans go together, so that little of a batch is padding.
+        groups = np.array_split(sizes.argsort(kind="stable"), min(count, -(-count * floats // GROUP_FLOATS)))
+
+        def train(points: Indices) -> Group:
+            rng = np.random.default_rng([seed, int(points[0])])
+            return points, train_stack([self.x[rows[point]] for point in points], self.recipe, rng)
+
+        progress("Training", done := 0, count)
+        with ThreadPoolExecutor(WORKERS) as pool:
+            for start in range(0, len(groups), 8 * WORKERS):
+                for points, stack in pool.map(train, groups[start : start + 8 * WORKERS]):
+                    yield points, stack
+                    progress("Training", done := done + len(points), count)
+
+    def model(self, groups: Iterable[Group]) -> Model:
+        count, sources = self.expected.shape
+        layers = tuple(
+            Layer(np.empty((count, out, into), np.int8), *np.empty((2, count, out), np.float32))
+            for into, out in pairwise([*self.widths, *self.widths[-2::-1]])
+        )
+        for points, stack in groups:
+            for layer, part in zip(layers, quantise(stack, self.expected[points]), strict=True):
+                layer.weights[points], layer.step[points] = part.weights, part.step
+                layer.bias[points] = part.bias
+        everything = np.tile(np.arange(sources, dtype=np.int32), (count, 1))
+        bank = Bank(
+            everything, self.expected, layers, np.ones_like(self.expected), 0.0, np.zeros(count, np.float32)
+        )
+        fusion = Fusion(
+            "variance", self.recipe.rbf_lambda, last_n=self.recipe.last_n, centroid=self.recipe.centroid
+        )
+        untested = SelfTest(np.zeros((0, sources), np.float32), np.zeros((0, count), np.float32))
+        return Model(self.survey.sources, self.scale, bank, self.points.places, self.prior, fusion, untested)
+
+    def _forecast(self) -> None:
+        recipe, count = self.recipe, len(self.points)
+        size = 2 * count * (self.weights + 8 * sum(self.widths))
+        remedy = "smaller hidden layers (--hidden 32-16), or the default recipe"
+        if size > MOST_BYTES:
+            raise WideepError(
+                f"{count:,} such autoencoders would make a model of {size / 1e9:.1f} GB: use {remedy}"
+            )
+        stop = USUAL_SPANS * recipe.patience or np.inf
+        epochs = min(recipe.pretrain_epochs, stop) + min(recipe.epochs, stop)
+        batches = np.ceil(np.bincount(self.points.of_scan) / recipe.batch).sum()
+        epoch_s = self.weights * (6 * len(self.survey) / PRODUCTS_PER_S + batches / UPDATES_PER_S)
+        wait_s = epochs * epoch_s / WORKERS
+        if wait_s > LONG_S or size > HUGE_BYTES:
+            minutes = max(wait_s / 60, 1)
+            log.warning(
+                f"{count:,} autoencoders of {self.weights:,} weights: expect roughly {minutes:,.0f} "
+                f"min of training and a model of {size / 1e6:,.0f} MB. For less, use {remedy}."
+            )
+
+
+def _scale(survey: Scans, recipe: PaperRecipe) -> Scale:
+    """Section III-A: unheard is the weakest level, and each source's range in the survey becomes [0, 1]."""
+    level_dbm: Floats = np.fmax(survey.rss_dbm, np.float32(recipe.unheard_dbm))
+    high_dbm = level_dbm.max(axis=0)
+    low_dbm = np.where(survey.offline, high_dbm, level_dbm).min(axis=0)
+    if recipe.scaling == "shared":
+        low_dbm[:], high_dbm[:] = low_dbm.min(), high_dbm.max()
+    # A source that never varied has no range: it is measured from the unheard level.
+    low_dbm[high_dbm - low_dbm < 1] = recipe.unheard_dbm
+    return Scale(low_dbm, np.maximum(high_dbm, low_dbm + 1))
+
+
+def held_out(survey: Scans, model: Model, rng: np.random.Generator) -> HeldOut | None:
+    """Fixes for a sample of the survey, each made without the autoencoder of its own point.
+
+    They are trained apart, so this needs no second training. But a room cannot be found without its own.
+    """
+    if not survey.places.has_xy or np.count_nonzero(model.prior) < 3:
+        return None
+    rows = np.sort(rng.permutation(len(survey))[:HELD_OUT_SCANS])
+    fold = point_folds(survey.places, FOLDS, rng)
+    own = np.zeros((FOLDS, len(model.cells)), np.bool_)
+    own[fold, Fingerprints.of(survey.places).of_scan] = True
+    localizer, scans = Localizer(model), survey[rows]
+    distance = np.where(own[fold[rows]], FAR, localizer.score(scans.rss_dbm, scans.offline))
+    return HeldOut(rows, fold[rows], localizer.fuse(distance, scans.rss_dbm, scans.offline))

@@ -1,0 +1,53 @@
+"""`wideep train`: from a survey to a model."""
+
+from pathlib import Path
+from typing import Annotated, Any, cast
+
+import typer
+
+import wideep
+from wideep.cli.commands.locate import spare_inputs
+from wideep.cli.progress import progress_bar
+from wideep.cli.recipe_options import given, with_recipe_options
+
+app = typer.Typer()
+
+
+@app.command(rich_help_panel="Models")
+@with_recipe_options
+def train(
+    surveys: Annotated[
+        list[Path], typer.Argument(metavar="SURVEY...", help="Scans or readings, with their true places.")
+    ],
+    output: Annotated[Path, typer.Option("--output", "-o", metavar="MODEL", help="The model file to write.")],
+    recipe: Annotated[str, typer.Option(metavar="default|paper", help="How to train.")] = "default",
+    kind: Annotated[
+        str | None, typer.Option(metavar="wifi|ble|apscan", help="The signal, if the survey does not say.")
+    ] = None,
+    window: Annotated[float, typer.Option(metavar="SECONDS", help="How long a scan of readings is.")] = 1.0,
+    seed: Annotated[int, typer.Option(metavar="N", help="The same seed gives the same model.")] = 0,
+    report: Annotated[
+        Path | None, typer.Option(metavar="OUT.html", help="Write a page on how good the model is, and why.")
+    ] = None,
+    **options: Any,
+) -> None:
+    """Train a model on a survey, and say how good it is."""
+    for path in (output, report):
+        spare_inputs(path, *surveys)
+    with progress_bar() as progress:
+        training = wideep.train(
+            surveys,
+            output,
+            recipe=recipe,
+            kind=cast(Any, kind),
+            window_s=window,
+            seed=seed,
+            report=report,
+            progress=progress,
+            **given(options),
+        )
+    model = training.model
+    print(f"Wrote {output}: {len(model.cells):,} cells, {len(model.sources):,} sources.")
+    print(training.verdict or "The survey is too small to hold points out, so its error is not known.")
+    if report:
+        print(f"Wrote {report}.")

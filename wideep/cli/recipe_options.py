@@ -1,0 +1,52 @@
+"""Gives a command one option for each field of the recipes."""
+
+import inspect
+from collections.abc import Callable, Iterator
+from typing import Annotated, Any, TypeVar, get_args
+
+import typer
+
+from wideep.trainer.recipes import RECIPES
+
+Command = TypeVar("Command", bound=Callable[..., None])
+
+
+def with_recipe_options(command: Command) -> Command:
+    """The command's `**options` get each as text, or None where it was not given."""
+    own = [one for one in inspect.signature(command).parameters.values() if one.kind != one.VAR_KEYWORD]
+    parameters = [*own, *_parameters()]
+    command.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
+    command.__annotations__ = {one.name: one.annotation for one in parameters}
+    return command
+
+
+def given(options: dict[str, Any]) -> dict[str, Any]:
+    return {name: value for name, value in options.items() if value is not None}
+
+
+def _parameters() -> Iterator[inspect.Parameter]:
+    recipes = {name: kind() for name, kind in RECIPES.items()}
+    fields = {field: hint for kind in RECIPES.values() for field, hint in kind.__annotations__.items()}
+    for field, hint in fields.items():
+        defaults = {name: getattr(one, field) for name, one in recipes.items() if hasattr(one, field)}
+        shown = [
+            f"{name}: {_text(value)}" if len(defaults) > 1 else _text(value)
+            for name, value in defaults.items()
+        ]
+        kind, meta = get_args(hint)[:2]
+        choices = [one for one in get_args(kind) if isinstance(one, str)]
+        option = typer.Option(
+            help=meta.description,
+            metavar="|".join(choices) or {int: "N", float: "X", str: "FILE"}.get(kind, "N-N..."),
+            show_default="; ".join(shown),
+            rich_help_panel=f"Options of the {' and '.join(defaults)} recipe{'s' * (len(defaults) > 1)}",
+        )
+        yield inspect.Parameter(
+            field, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=Annotated[str | None, option]
+        )
+
+
+def _text(value: object) -> str:
+    if isinstance(value, tuple):
+        return "-".join(map(str, value))
+    return "automatic" if value is None else "none" if value == "" else str(value)
