@@ -124,7 +124,7 @@ def load_config(
     config = read_toml(path, Config) if path else Config()
     given = {key: value for key, value in options.items() if value is not None}
     if broker is not None:
-        given["broker"] = Broker(**msgspec.structs.asdict(config.broker) | {"url": broker})
+        given["broker"] = Broker(broker, *msgspec.structs.astuple(config.broker)[1:])
     if http is not None:
         given["http"] = Http(http, config.http.token_file)
     if config.admin.key_file is None:

@@ -24,7 +24,7 @@ _REMEDY_OF_DROP = {
     "impossible": "Check the sender: a reading is under 0 dBm and at least -126, from one packet or more.",
     "too_old": "Check the sniffer's Wi-Fi: it holds readings back for a long time.",
     "wrong_kind": "Give the board this site's job with `wideep provision`, or a site of its own.",
-    "flood": "Restart the board. If it carries on, run `wideep sniffer disable` and close its broker account.",
+    "flood": "Restart the board. If it goes on, run `wideep sniffer disable` and close its broker account.",
     "unknown_access_points": "If the tag is on this site, survey the site again and run `wideep retrain`.",
     "too_many_sniffers": "Find what keeps making up sniffer ids, and have the broker require accounts.",
     "too_many_devices": "Enrol the devices that matter, and turn --all-devices off.",

@@ -33,7 +33,9 @@ from wideep.firmware_bridge.topics import Topics, check_name
 from wideep.firmware_bridge.watch_list import watch_list
 from wideep.firmware_bridge.wire import Position
 
-TICK_S = 0.05  # windows that close within one tick share one native call and one write to the broker
+# Windows that end within the shortest sleep share one native call and one write to the broker.
+SHORTEST_SLEEP_S, LONGEST_SLEEP_S = 0.02, 0.5
+BATCH = 500  # the broker passes one batch of positions on while the next is being made
 SIGNAL_LASTS_S = 30.0
 
 Arguments = ParamSpec("Arguments")
@@ -61,6 +63,7 @@ class Gateway:
         self.reading_taps: list[Callable[[list[Heard]], None]] = []
         self.report_taps: list[Callable[[Report], None]] = []  # before strangers are dropped
         self.loop: asyncio.AbstractEventLoop | None = None
+        self._timer: asyncio.TimerHandle | None = None
         self._thread = threading.get_ident()
         link.on_connect = self._on_connect
         Intake(self)
@@ -148,12 +151,38 @@ class Gateway:
         """The sources that no longer agree with the survey."""
         return [one for one in self.tracker.drift() if one.drifted] if self.tracker else []
 
+    async def run(self) -> None:
+        """A fault in one tick is logged and ends nothing. One in the link ends the ticks, and the watchdog's."""
+        self._tick_in(0)
+        try:
+            await self.link.run()
+        finally:
+            assert self._timer is not None
+            self._timer.cancel()
+            self._timer = None
+
+    def hurry(self) -> None:
+        """Something is due before the next tick."""
+        if self._timer and self.loop and self._timer.when() - self.loop.time() > SHORTEST_SLEEP_S:
+            self._timer.cancel()
+            self._tick_in(SHORTEST_SLEEP_S)
+
     def tick(self) -> None:
         now_s = self.clock.now()
         if now_s >= self.scanning.assembler.next_due_s:
             self._locate(now_s)
         if now_s - self._second_s >= 1:
             self._each_second(now_s)
+
+    def _tick_in(self, sleep_s: float) -> None:
+        self._timer = asyncio.get_running_loop().call_later(sleep_s, self._on_timer)
+
+    def _on_timer(self) -> None:
+        try:
+            self.tick()
+        finally:
+            sleep_s = min(self.scanning.assembler.next_due_s, self._second_s + 1) - self.clock.now()
+            self._tick_in(min(max(sleep_s, SHORTEST_SLEEP_S), LONGEST_SLEEP_S))
 
     def _locate(self, now_s: float) -> None:
         slots, time_s, rss_dbm, offline = self.scanning.due(now_s)
@@ -165,11 +194,13 @@ class Gateway:
         here = ~(np.isnan(rss_dbm) | offline).all(axis=1)
         if not here.all():
             slots, time_s, rss_dbm, offline = slots[here], time_s[here], rss_dbm[here], offline[here]
-        if len(slots):
-            fixes = self.tracker.update(slots, time_s, rss_dbm, offline)
+        for start in range(0, len(slots), BATCH):
+            rows = slice(start, start + BATCH)
+            fixes = self.tracker.update(slots[rows], time_s[rows], rss_dbm[rows], offline[rows])
             if not self.config.positions.track:  # the tracker still tells when a device is stale or away
-                fixes = self.localizer.locate(rss_dbm, offline)
-            self._announce(slots, time_s, fixes)
+                fixes = self.localizer.locate(rss_dbm[rows], offline[rows])
+            self._announce(slots[rows], time_s[rows], fixes)
+            self.link.flush()
 
     def _announce(self, slots: Ints, time_s: Doubles, fixes: Fixes) -> None:
         devices = list(map(self.devices.by_slot.__getitem__, slots.tolist()))

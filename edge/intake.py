@@ -136,6 +136,7 @@ class Intake:
                 "unknown_access_points", f"a scan of tag {device.name} that shares none with the model"
             )
         scanning.assembler.add_scan(now_s, device.slot, list(known), list(known.values()))
+        gateway.hurry()
         taps = gateway.reading_taps
         heard = [Heard(now_s, device.name, *level, 1, "apscan") for level in levels.items()] if taps else None
         self._count(len(levels), heard)

@@ -14,7 +14,7 @@ from wideep.edge.admin.service import Administration
 from wideep.edge.clock import Clock
 from wideep.edge.config import Config
 from wideep.edge.features import add_features
-from wideep.edge.gateway import TICK_S, Gateway
+from wideep.edge.gateway import Gateway
 from wideep.firmware_bridge.identities import default_name, parse_identity
 from wideep.firmware_bridge.link import Link
 from wideep.firmware_bridge.topics import Topics
@@ -64,7 +64,7 @@ async def running(config: Config, devices: Iterable[str] = ()) -> AsyncIterator[
             if not gateway.devices.resolver.resolve(identity) and name not in gateway.devices:
                 gateway.enrol(name, [identity], "run")
         _introduce(gateway)
-        work = asyncio.create_task(_work(gateway))
+        work = asyncio.create_task(gateway.run())
         yield gateway, administration.operations
     finally:
         await asyncio.to_thread(administration.close)
@@ -72,22 +72,6 @@ async def running(config: Config, devices: Iterable[str] = ()) -> AsyncIterator[
             work.cancel()
             with suppress(asyncio.CancelledError):
                 await work
-
-
-async def _work(gateway: Gateway) -> None:
-    """A fault in one tick is logged and ends nothing. One in the link ends the ticks, and the watchdog's."""
-    loop = asyncio.get_running_loop()
-
-    def tick() -> None:
-        nonlocal timer
-        timer = loop.call_later(TICK_S, tick)
-        gateway.tick()
-
-    timer = loop.call_later(0, tick)
-    try:
-        await gateway.link.run()
-    finally:
-        timer.cancel()
 
 
 def _introduce(gateway: Gateway) -> None:

@@ -143,7 +143,9 @@ class Connection:
         client = self._client = broker.client()
         client.on_connect = lambda _client, _data, _flags, reason, _more: self._answers.put(reason)
         client.on_subscribe = lambda _client, _data, _id, reasons, _more: self._answers.put(reasons[0])
-        client.on_message = lambda _client, _data, m: self._inbox.put(Message(m.topic, m.payload, m.retain))
+        client.on_message = lambda _client, _data, m: self._inbox.put(
+            Message(m.topic, bytes(m.payload), m.retain)
+        )
         client.on_disconnect = self._end
 
     def __enter__(self) -> "Connection":

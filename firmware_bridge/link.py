@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+import socket
 import ssl
 from collections import deque
 from collections.abc import Callable, Iterable
@@ -19,6 +20,7 @@ Handler = Callable[[str, bytes, bool], None]  # topic, payload, retained
 
 FIRST_RETRY_S, LONGEST_RETRY_S = 0.1, 2.0
 MESSAGES_A_TURN = 200  # then the loop's other work gets its turn, however fast messages come
+GATHER_S = 0.01
 MAX_UNACKNOWLEDGED = 20_000
 
 log = logging.getLogger("wideep")
@@ -43,6 +45,7 @@ class Link:
         self._outbox = Outbox()
         self._client: Client | None = None
         self._flush_due = False
+        self._read_s = 0.0
         self._trouble = ""
         self.subscribe(status_topic, self._on_own_status)
 
@@ -113,14 +116,15 @@ class Link:
         client.on_subscribe = lambda _client, _data, _id, reasons, _more: self._on_subscribed(reasons)
         client.on_message = lambda _client, _data, message: self._inbox.append(message)
         client.on_socket_close = lambda *_: self._end()
-        self._client, self._socket = client, client.socket()
-        assert self._socket is not None
+        stream = client.socket()
+        assert isinstance(stream, socket.socket)
+        self._client, self._socket = client, stream
         self._descriptor = self._socket.fileno()
-        loop.add_reader(self._descriptor, self._read)
+        self._listen(client)
         try:
             while not self._ended.done():
                 client.loop_misc()
-                self._flush()
+                self.flush()
                 await asyncio.wait([self._ended], timeout=1)
             raise self._ended.result()
         finally:
@@ -129,11 +133,11 @@ class Link:
     async def _say_goodbye(self, client: Client) -> None:
         """If the broker does not take this in time, it publishes the last will instead."""
         if self.connected:
-            self._flush()
+            self.flush()
             self.connected = False
             client.publish(self._status_topic, OFFLINE, retain=True)
             client.disconnect()
-            self._flush()
+            self.flush()
             await asyncio.wait([self._ended], timeout=1)
         self._end()
         if stream := client.socket():
@@ -185,40 +189,55 @@ class Link:
             self.has_twin = True
             log.warning("another gateway serves this site: stop it, or give it a site of its own")
 
-    def _read(self) -> None:
+    def _read(self) -> bool:
+        """Tells whether it has read all that there was."""
         inbox = self._inbox
         while self._client and len(inbox) < MESSAGES_A_TURN:
             before = len(inbox)
             self._client.loop_read()
             if len(inbox) == before:
                 break
+        drained = len(inbox) < MESSAGES_A_TURN
         # What TLS has already decrypted does not wake the loop.
         if self._client and isinstance(self._socket, ssl.SSLSocket) and self._socket.pending():
             self._loop.call_soon(self._read)
         # Handlers run outside paho, whose parser would not survive an exception.
         while inbox:
             message = inbox.popleft()
-            self.deliver(message.topic, message.payload, message.retain)
+            self.deliver(message.topic, bytes(message.payload), message.retain)
         if self._client and self._client.want_write():
-            self._flush()
+            self.flush()
+        return drained
+
+    def _on_readable(self) -> None:
+        """In a burst, waking for each message would cost more than handling it, so they are let to gather."""
+        in_burst = self._loop.time() - self._read_s < GATHER_S / 5
+        drained = self._read()
+        self._read_s = self._loop.time()
+        if in_burst and drained and self._client:
+            self._loop.remove_reader(self._descriptor)
+            self._loop.call_later(GATHER_S, self._listen, self._client)
+
+    def _listen(self, client: Client) -> None:
+        if client is self._client:
+            self._loop.add_reader(self._descriptor, self._on_readable)
 
     def _flush_soon(self) -> None:
         if self.connected and not self._flush_due:
             self._flush_due = True
-            self._loop.call_soon(self._flush)
+            self._loop.call_soon(self.flush)
 
-    def _flush(self) -> None:
-        """paho's packets and the outbox share the socket, and take turns between whole packets."""
+    def flush(self) -> None:
+        """Writes what the socket will take. paho and the outbox take turns, between whole packets."""
         self._flush_due = False
         outbox = self._outbox
         while client := self._client:
             if not outbox.sending and not self._turn_of_paho(client):
                 return
             try:
-                assert self._socket is not None
                 outbox.sent(self._socket.send(outbox.sending))
             except (BlockingIOError, ssl.SSLWantWriteError, ssl.SSLWantReadError):
-                self._loop.add_writer(self._descriptor, self._flush)
+                self._loop.add_writer(self._descriptor, self.flush)
                 return
             except OSError:
                 self._end()
@@ -229,7 +248,7 @@ class Link:
         if self._client is None:
             return False
         if client.want_write():
-            self._loop.add_writer(self._descriptor, self._flush)
+            self._loop.add_writer(self._descriptor, self.flush)
             return False
         self._loop.remove_writer(self._descriptor)
         return self.connected and self._outbox.take()
