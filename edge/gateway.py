@@ -62,6 +62,7 @@ class Gateway:
         self.features: list[Feature] = []
         self.reading_taps: list[Callable[[list[Heard]], None]] = []
         self.report_taps: list[Callable[[Report], None]] = []  # before strangers are dropped
+        self.sender_taps: list[Callable[[str], None]] = []  # the sniffer of each message, before decoding
         self.loop: asyncio.AbstractEventLoop | None = None
         self._timer: asyncio.TimerHandle | None = None
         self._thread = threading.get_ident()
@@ -152,7 +153,7 @@ class Gateway:
         return [one for one in self.tracker.drift() if one.drifted] if self.tracker else []
 
     async def run(self) -> None:
-        """A fault in one tick is logged and ends nothing. One in the link ends the ticks, and the watchdog's."""
+        """A fault in a tick is logged and ends nothing. One in the link stops the ticks and the watchdog."""
         self._tick_in(0)
         try:
             await self.link.run()

@@ -46,6 +46,9 @@ class Intake:
             return  # other firmware's topics name no site, and these are for one that listens to Bluetooth
         gateway.counts["messages"] += 1
         levels = topic.split("/")
+        if ours and levels[2] == "sniffer":
+            for tap in gateway.sender_taps:
+                tap(levels[3])
         if len(payload) > wire.MAX_PAYLOAD_BYTES:
             self._drop("oversized", f"a message of {len(payload):,} bytes {_origin(decoder, ours, levels)}")
             return

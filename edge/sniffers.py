@@ -24,6 +24,7 @@ log = logging.getLogger("wideep")
 @dataclass(slots=True)
 class Sniffer:
     name: str  # the board's id
+    spelled: str = ""  # as its own messages have it
     source: str = ""  # its own name, or that of the board that it replaced
     column: int = 0
     enabled: bool = True
@@ -59,7 +60,7 @@ class Sniffer:
 
     def note(self, report: Report, now_s: float) -> None:
         self.messages += 1
-        self.last_heard_s, self.said_offline = now_s, False
+        self.spelled, self.last_heard_s, self.said_offline = report.sniffer, now_s, False
         self.kind, self.channel = report.kind or self.kind, report.channel or self.channel
         if report.readings or self.firmware is None:
             self.firmware = report.firmware

@@ -40,6 +40,7 @@ class Link:
         self._status_topic = status_topic
         self._echoes_due = 0
         self._subscriptions: dict[str, int] = {}
+        self._narrowed: dict[str, set[str]] = {}
         self._handlers = MQTTMatcher()  # type: ignore[no-untyped-call]
         self._inbox: deque[MQTTMessage] = deque()
         self._outbox = Outbox()
@@ -55,6 +56,18 @@ class Link:
         if self._client and self.connected:
             self._client.subscribe(topic_filter, qos)
             self._flush_soon()
+
+    def narrow(self, topic_filter: str, topics: set[str] | None) -> None:
+        """Takes only these of a subscription's topics, until None or the next connection."""
+        if not (self._client and self.connected):
+            return
+        old = self._narrowed.get(topic_filter, {topic_filter})
+        new = self._narrowed[topic_filter] = {topic_filter} if topics is None else topics
+        for topic in new - old:
+            self._client.subscribe(topic)
+        for topic in old - new:
+            self._client.unsubscribe(topic)
+        self.flush()
 
     def publish(self, topic: str, payload: bytes) -> None:
         """Sends at QoS 1."""
@@ -159,6 +172,7 @@ class Link:
             return
         self.connected, self._trouble, self._echoes_due = True, "", 0
         self.connections += 1
+        self._narrowed.clear()
         self._outbox.resend_retained()
         client.subscribe(list(self._subscriptions.items()))
         self._loop.call_soon(self.on_connect)

@@ -1,6 +1,7 @@
 """What the gateway does with its fixes and its state: one file for each job."""
 
 from wideep.edge.features.clock_watch import ClockWatch
+from wideep.edge.features.flood_guard import FloodGuard
 from wideep.edge.features.home_assistant import HomeAssistant
 from wideep.edge.features.housekeeping import Housekeeping
 from wideep.edge.features.position_stream import PositionStream
@@ -17,4 +18,4 @@ def add_features(gateway: Gateway) -> None:
     if gateway.config.home_assistant.enabled:
         features.append(home_assistant := HomeAssistant(gateway))
         own_filters.append(home_assistant.discovery_filter)
-    features += [Housekeeping(gateway, own_filters), ClockWatch(gateway.clock)]
+    features += [Housekeeping(gateway, own_filters), FloodGuard(gateway), ClockWatch(gateway.clock)]

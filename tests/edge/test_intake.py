@@ -6,6 +6,7 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
+from wideep.edge.features.flood_guard import MESSAGES_A_SECOND
 from wideep.edge.health import health
 from wideep.edge.sniffers import BURST_READINGS, MAX_UNKNOWN
 from wideep.firmware_bridge.reports import Reading
@@ -97,6 +98,18 @@ def test_a_flooding_sniffer_is_throttled_alone_and_recovers(rig, in_kitchen, cap
         ("kitchen", 7),
         ("kitchen", 8),
     ]
+    assert caplog.text.count("sniffer sw-0") == 1
+
+
+def test_a_flood_of_messages_narrows_the_subscription_for_a_while(rig, in_kitchen, caplog):
+    narrowed = {}
+    rig.link.narrow = narrowed.__setitem__
+    rig.pass_seconds(1, in_kitchen)
+    for _ in range(MESSAGES_A_SECOND + 9):
+        rig.link.deliver(RSS, b"")
+    assert narrowed[rig.topics.rss("+")] == set(map(rig.topics.rss, in_kitchen["tag-1"])) - {RSS}
+    rig.pass_seconds(11, in_kitchen)
+    assert set(narrowed.values()) == {None}
     assert caplog.text.count("sniffer sw-0") == 1
 
 

@@ -82,6 +82,19 @@ def test_a_removal_made_during_an_outage_reaches_the_broker(start_mosquitto):
     asyncio.run(scenario())
 
 
+def test_a_narrowed_subscription_is_filtered_by_the_broker(mosquitto):
+    async def scenario():
+        async with linked(mosquitto.broker) as (link, heard):
+            for topics, payload in (({"t/calm"}, b"1"), (None, b"2")):
+                link.narrow("t/#", topics)
+                link.post("t/loud", payload)
+                link.post("t/calm", payload)
+                await until(lambda last=("t/calm", payload): last in heard)
+            return heard
+
+    assert asyncio.run(scenario()) == [("t/calm", b"1"), ("t/loud", b"2"), ("t/calm", b"2")]
+
+
 def test_a_late_last_will_is_contradicted_and_a_twin_is_noticed(mosquitto, client):
     async def scenario():
         async with linked(mosquitto.broker) as (link, _):
