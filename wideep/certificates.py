@@ -8,6 +8,7 @@ from cryptography import x509
 from cryptography.hazmat.primitives import hashes
 from cryptography.hazmat.primitives.asymmetric import ec
 from cryptography.hazmat.primitives.serialization import Encoding
+from cryptography.x509.oid import ExtendedKeyUsageOID
 
 from wideep.edge.admin.keys import private_pem
 
@@ -38,7 +39,7 @@ def make_certificates(host: str) -> tuple[bytes, bytes, bytes]:
     with suppress(ValueError):
         names.append(x509.IPAddress(ipaddress.ip_address(host)))
     signs_certificates = x509.KeyUsage(False, False, False, False, False, True, False, False, False)
-    serves = x509.ExtendedKeyUsage([x509.ExtendedKeyUsageOID.SERVER_AUTH])
+    serves = x509.ExtendedKeyUsage([ExtendedKeyUsageOID.SERVER_AUTH])
     return (
         certify(issuer, signer, x509.BasicConstraints(True, 0), signs_certificates),
         certify(

@@ -5,6 +5,7 @@ import time
 from collections.abc import Callable, Container, Iterator
 from contextlib import ExitStack
 from itertools import islice
+from pathlib import Path
 from typing import Any
 
 import msgspec
@@ -29,7 +30,7 @@ class Client:
 
     def __init__(self, config: Config) -> None:
         self._config = config
-        self._key = keys.read_key(config.admin.key_file)
+        self._key = keys.read_key(config.admin.key_file or Path("admin.key"))
         self._topics = Topics(config.site)
         self._online: dict[str, bool] = {}  # by the site's name
         self._exit = ExitStack()
@@ -113,7 +114,7 @@ class Client:
         return request_id, seal, (signed(*one) for one in seal.parts(body, part_bytes, answer=False))
 
     def _greet(self, sizes: tuple[int, ...]) -> tuple[ResponseHeader, int]:
-        """The answer to the largest greeting that passes, and its size. It waits for a gateway that starts."""
+        """The answer to the largest greeting that passes, and its size. Waits for a starting gateway."""
         sent: dict[str, int] = {}
         deadline_s = time.monotonic() + GREETING_S
         while time.monotonic() < deadline_s:

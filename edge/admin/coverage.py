@@ -17,7 +17,8 @@ def coverage(points: list[Point], site: Site) -> tuple[list[Coverage], Place | N
     """Each storey's covered share, and a spot to cover next, near the last point."""
     located = [point for point in points if point.place.x is not None]
     # The storey of the last point comes first, and then those not yet visited.
-    storeys = [(one.floor, one.building) for one in (*(p.place for p in reversed(located)), *site.zones)]
+    storeys = [(one.place.floor, one.place.building) for one in reversed(located)]
+    storeys += [(zone.floor, zone.building) for zone in site.zones]
     shares, suggestion = [], None
     for floor, building in dict.fromkeys(storeys):
         here = [one for one in located if (one.place.floor, one.place.building) == (floor, building)]
@@ -59,15 +60,15 @@ def _area(visited: Doubles, site: Site, floor: str, building: str) -> Doubles:
     low, high = outline.min(axis=0), outline.max(axis=0)
     step = max(REACH_M / 4, (high - low).max() / GRID_SIDE)
     axes = (np.arange(start + step / 2, stop, step) for start, stop in zip(low, high, strict=True))
-    spots = np.stack(np.meshgrid(*axes), axis=-1).reshape(-1, 2)
+    spots: Doubles = np.stack(np.meshgrid(*axes), axis=-1).reshape(-1, 2)
     if zones:
         places = Places.of(spots, floor, building)
-        return spots[np.logical_or.reduce([one.holds(places) for one in zones])]
+        return spots.compress(np.any([one.holds(places) for one in zones], axis=0), axis=0)
     # With a known place in each quadrant around it, a spot is not in the notch of an L-shaped building.
     quadrants = np.zeros(len(spots), np.int64)
     for x, y in outline:
         quadrants |= 1 << (2 * (spots[:, 0] < x) + (spots[:, 1] < y))
-    return spots[quadrants == 0b1111]
+    return spots.compress(quadrants == 0b1111, axis=0)
 
 
 def _near(spots: Doubles, visited: Doubles) -> Bools:

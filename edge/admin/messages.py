@@ -6,7 +6,6 @@ from typing import Annotated, Any, Generic, Literal, Protocol, TypeVar
 
 from msgspec import Meta, Struct
 
-from wideep.core.site import Site
 from wideep.edge.health import Health
 from wideep.edge.state.records import Metres, Place, Point, StoredModel
 from wideep.firmware_bridge.reports import Kind
@@ -158,7 +157,7 @@ class Upload(Request, frozen=True):
 
 
 class SetSite(Request, frozen=True):
-    site: Site
+    site: object  # a Site, or its JSON; to name the type here would have every command load numpy
 
 
 class Push(Upload, frozen=True):
@@ -229,8 +228,8 @@ SURVEY_DROP = Operation("survey/drop", Points, Points)
 SURVEY_PULL = Operation("survey/pull", Selection, list[Extract])
 SURVEY_CHECK = Operation("survey/check", Check, dict[int, Score], MAX_MODEL_BYTES)
 
-SITE_GET = Operation("site/get", Request, Site)
-SITE_SET = Operation("site/set", SetSite, Site)
+SITE_GET = Operation("site/get", Request, object)
+SITE_SET = Operation("site/set", SetSite, object)
 PLAN_PUT = Operation("plan/put", Upload, Named, MAX_PLAN_BYTES * 4 // 3 + 1024)  # base64, in JSON
 
 MODEL_LIST = Operation("model/list", Request, Models)

@@ -37,6 +37,19 @@ def find_operation(name: str) -> Operation[Any, Any]:
     return OPERATIONS[name]
 
 
+def _decoded(
+    operation: Operation[Asked, Any], body: bytes | bytearray, decode: Callable[..., Asked]
+) -> Asked:
+    if len(body) > operation.max_bytes:
+        raise WideepError(
+            f"the request is over {operation.max_bytes >> 20} MiB, the limit for {operation.name}"
+        )
+    try:
+        return decode(body, type=operation.request) if body else msgspec.convert({}, operation.request)
+    except (msgspec.DecodeError, UnicodeError, RecursionError) as error:
+        raise WideepError(f"not a valid request for {operation.name}: {error}") from None
+
+
 class Operations:
     """Opens the state directory, and gives the gateway what it holds. Any thread may make requests."""
 
@@ -92,16 +105,9 @@ class Operations:
 
         def run() -> Any:
             operation = find_operation(name)
-            if len(body) > operation.max_bytes:
-                raise WideepError(
-                    f"the request is over the limit of {operation.max_bytes >> 20} MiB for {name}"
-                )
-            try:
-                request = (
-                    decode(body, type=operation.request) if body else msgspec.convert({}, operation.request)
-                )
-            except (msgspec.DecodeError, UnicodeError, RecursionError) as error:
-                raise WideepError(f"not a valid request for {name}: {error}") from None
+            request = _decoded(operation, body, decode)
+            if isinstance(body, bytearray):
+                body.clear()  # a large model is not held twice while it is loaded
             return self._run(operation, request)
 
         return self._thread.submit(run)

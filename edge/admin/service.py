@@ -83,8 +83,8 @@ class Administration:
         if isinstance(admitted, ResponseHeader):
             self._respond(name, [envelope.respond(admitted)])
         else:
-            exchange, body, admitted.body = admitted, admitted.body, bytearray()
-            outcome = self.operations.submit(name, body, msgspec.msgpack.decode)
+            exchange = admitted
+            outcome = self.operations.submit(name, exchange.body, msgspec.msgpack.decode)
             outcome.add_done_callback(lambda done: self._respond(name, _answer(name, exchange, done)))
 
     def _respond(self, name: str, payloads: Iterable[bytes]) -> None:

@@ -4,6 +4,8 @@ import logging
 import re
 from pathlib import Path
 
+import msgspec
+
 from wideep.core import site
 from wideep.core.atomic import write_atomically
 from wideep.core.errors import WideepError
@@ -37,7 +39,10 @@ class SiteFiles:
         return self._gateway.site
 
     def put(self, request: SetSite) -> site.Site:
-        content = site.dumps(request.site)
+        try:
+            content = site.dumps(msgspec.convert(request.site, site.Site))
+        except msgspec.ValidationError as error:
+            raise WideepError(f"not a valid site: {error}") from None
         checked = site.loads(content)  # what is written must load again
         self._store.write_file(SITE_FILE, content)
         self._models.lay(checked)

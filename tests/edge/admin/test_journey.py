@@ -78,11 +78,10 @@ def site(tmp_path):
 
 def test_from_an_empty_gateway_to_positions_a_second_model_a_rollback_and_a_restart(site):
     def located(model):
-        (fix,) = wait_for(
-            lambda: [one for one in site.json("where") if one["model"] == model and one["x"] > 7]
-        )
-        assert (fix["device"], fix["state"]) == ("keys", "live")
-        return fix
+        def is_there(fix):
+            return (fix["device"], fix["state"], fix["model"]) == ("keys", "live", model) and fix["x"] > 7
+
+        return wait_for(lambda: next(filter(is_there, site.json("where")), None))
 
     site.serve()
     with Air(site.login) as air:

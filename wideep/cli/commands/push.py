@@ -19,25 +19,36 @@ app = typer.Typer()
 def retrain(
     output: Annotated[Path | None, typer.Option("--output", "-o", help="Keep the model here too.")] = None,
     force: Annotated[bool, typer.Option("--force", help="Push it without comparing.")] = False,
-    seed: Annotated[int, typer.Option(min=0)] = 0,
+    recipe: Annotated[str, typer.Option(metavar="default|paper")] = "default",
+    seed: Annotated[int, typer.Option(metavar="N")] = 0,
+    report: Annotated[Path | None, typer.Option(metavar="OUT.html", help="How good it is, and why.")] = None,
     config: ConfigOption = None,
     broker: BrokerOption = None,
     site: SiteOption = None,
 ) -> None:
     """Train on the gateway's survey, and push the model unless it is worse than the live one."""
-    import wideep
+    from wideep.cli.progress import progress_bar
     from wideep.core.atomic import write_atomically
     from wideep.edge.admin import retraining
     from wideep.edge.admin.messages import MODEL_LIST, Answer, Asked, Operation, Request
+    from wideep.training import require_writable
+    from wideep.training import train as train_model
+
+    require_writable(output, report)
+    trainings = []
 
     def train(survey: Path, model: Path) -> None:
-        wideep.train(survey, model, seed=seed)
+        with progress_bar() as progress:
+            trainings.append(train_model(survey, model, recipe=recipe, seed=seed, progress=progress))
 
     def call(operation: Operation[Asked, Answer], request: Asked, /) -> Answer:
         with connect(config, broker, site) as client:  # afresh, since training can outlast a connection
             return client(operation, request)
 
     outcome = retraining.retrain(call, train, print, force=force)
+    print(trainings[-1].verdict or "The survey is too small to hold points out, so its error is not known.")
+    if report:
+        trainings[-1].write_report(report)
     if output:
         write_atomically(output, outcome.model)
     if not outcome.pushed:

@@ -21,11 +21,13 @@ def pull(
     site: SiteOption = None,
 ) -> None:
     """Save the gateway's site file."""
-    from wideep.core.site import save
+    import msgspec
+
+    from wideep.core.site import Site, save
     from wideep.edge.admin.messages import SITE_GET, Request
 
     with connect(config, broker, site) as call:
-        save(call(SITE_GET, Request()), output)
+        save(msgspec.convert(call(SITE_GET, Request()), Site), output)
     print(f"Wrote {output}")
 
 

@@ -53,7 +53,8 @@ def history(
 
     from wideep.edge.admin.messages import HISTORY, HistoryQuery
 
-    query = HistoryQuery(device, *(None if text is None else parse_time(text) for text in (at, start, end)))
+    moment, first, last = (None if text is None else parse_time(text) for text in (at, start, end))
+    query = HistoryQuery(device, moment, first, last)
     with connect(config, broker, site) as call:
         page = call(HISTORY, query)
         positions = page.positions
