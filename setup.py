@@ -1,5 +1,6 @@
 """Maps the source folders under `wideep.` and builds the two extensions."""
 
+import os
 import sys
 from pathlib import Path
 
@@ -15,7 +16,7 @@ NATIVE = Path("core/native")
 FLAGS = (
     ["/openmp:experimental"]
     if sys.platform == "win32"
-    else ["-O3", "-ffp-contract=off", "-fno-math-errno", "-fno-trapping-math", "-fopenmp-simd"]
+    else ["-O3", "-ffp-contract=off", "-fno-math-errno", "-fno-trapping-math", "-fno-wrapv", "-fopenmp-simd"]
 )
 
 ParallelCompile().install()
@@ -32,7 +33,7 @@ setup(
             sorted(map(str, NATIVE.glob("*.cpp"))),
             depends=sorted(map(str, NATIVE.glob("*.h"))),
             cxx_std=17,
-            extra_compile_args=FLAGS,
+            extra_compile_args=FLAGS + os.environ.get("WIDEEP_CORE_FLAGS", "").split(),
         ),
         *cythonize([Extension("wideep.core.assembler", ["core/assembler.py"])], build_dir="build"),
     ],

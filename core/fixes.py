@@ -1,6 +1,5 @@
 """Fixes: the localizer's answers."""
 
-from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
@@ -81,9 +80,6 @@ class Fixes:
     @property
     def places(self) -> Places:
         return Places(self.xy, self.floor, self.building, self.zone)
-
-    def with_zones(self, zone: Labels) -> "Fixes":
-        return Fixes.of(replace(self.places, zone=zone), self.radius_m, self.state, self.sources)
 
     def _labels(self, of_cells: Labels, field: str) -> Labels:
         cell = self.records[field]

@@ -21,8 +21,11 @@
 #if defined(__GNUC__) || defined(__clang__)
 #define WIDEEP_INLINE inline __attribute__((always_inline))
 #define WIDEEP_UNROLL _Pragma("GCC unroll 8")
+#define WIDEEP_PREFETCH(from, bytes) \
+  __builtin_prefetch(reinterpret_cast<void*>(uintptr_t(from) + bytes), 0, 2)
 #else
 #define WIDEEP_INLINE __forceinline
+#define WIDEEP_PREFETCH(from, bytes)
 #define WIDEEP_UNROLL
 #endif
 
@@ -33,6 +36,7 @@
   WIDEEP_PRAGMA(clang attribute push(__attribute__((target(set))), apply_to = function))
 #define WIDEEP_END_TARGET WIDEEP_PRAGMA(clang attribute pop)
 #elif defined(__GNUC__)
+#define WIDEEP_GCC
 #define WIDEEP_BEGIN_TARGET(set) WIDEEP_PRAGMA(GCC push_options) WIDEEP_PRAGMA(GCC target(set))
 #define WIDEEP_END_TARGET WIDEEP_PRAGMA(GCC pop_options)
 #else
@@ -43,6 +47,10 @@
 namespace wideep {
 
 constexpr float kInfinity = std::numeric_limits<float>::infinity();
+
+// Adding this rounds a float to an integer, and leaves the integer in the low bits.
+constexpr float kRounder = 0x1.8p23f;
+constexpr int32_t kRounderBits = 0x4B400000;
 
 inline int32_t four_bytes(const void* from) {
   int32_t bytes;

@@ -28,7 +28,13 @@ struct Avx2 {
   static Bytes load_bytes(const void* from) { return _mm256_loadu_si256(static_cast<const __m256i*>(from)); }
   static Bytes repeat_bytes(const void* from) { return _mm256_set1_epi32(four_bytes(from)); }
   static Ints dot(Ints sum, Bytes input, Bytes weights) {
-    return _mm256_add_epi32(sum, _mm256_madd_epi16(_mm256_maddubs_epi16(input, weights), splat(1)));
+    const auto products = _mm256_madd_epi16(_mm256_maddubs_epi16(input, weights), splat(1));
+#ifdef WIDEEP_GCC  // with the intrinsic, it copies every sum in every step
+    asm("vpaddd %1, %0, %0" : "+x"(sum) : "x"(products));
+    return sum;
+#else
+    return _mm256_add_epi32(sum, products);
+#endif
   }
 
   static Ints rescale(Ints sum, const float* gain) {

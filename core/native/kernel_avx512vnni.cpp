@@ -2,7 +2,7 @@
 #include "kernel.h"
 
 #ifdef WIDEEP_X86
-#if defined(__GNUC__) && !defined(__clang__)  // GCC 12 warns of the undefined vectors in its own header
+#ifdef WIDEEP_GCC  // version 12 warns of the undefined vectors in its own header
 #pragma GCC diagnostic ignored "-Wmaybe-uninitialized"
 #pragma GCC diagnostic ignored "-Wuninitialized"
 #endif
@@ -31,7 +31,14 @@ struct Avx512Vnni {
 
   static Bytes load_bytes(const void* from) { return _mm512_loadu_si512(static_cast<const __m512i*>(from)); }
   static Bytes repeat_bytes(const void* from) { return _mm512_set1_epi32(four_bytes(from)); }
-  static Ints dot(Ints sum, Bytes input, Bytes weights) { return _mm512_dpbusd_epi32(sum, input, weights); }
+  static Ints dot(Ints sum, Bytes input, Bytes weights) {
+#ifdef WIDEEP_GCC  // with the intrinsic, it copies every sum in every step
+    asm("vpdpbusd %2, %1, %0" : "+v"(sum) : "v"(input), "v"(weights));
+    return sum;
+#else
+    return _mm512_dpbusd_epi32(sum, input, weights);
+#endif
+  }
 
   static Ints rescale(Ints sum, const float* gain) {
     return _mm512_cvtps_epi32(_mm512_mul_ps(_mm512_cvtepi32_ps(sum), _mm512_loadu_ps(gain)));

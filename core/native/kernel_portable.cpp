@@ -57,10 +57,10 @@ struct Portable {
 
   // Rounds to the nearest, ties to even. Beyond 16 bits, any value that `narrow` saturates will do.
   static Ints rescale(Ints sum, const float* gain) {
-    constexpr float kRounder = 12582912.0f;
     for (int lane = 0; lane < 4; ++lane) {
       const float exact = std::clamp(float(sum.at[lane]) * gain[lane], -32768.0f, 32767.0f);
-      sum.at[lane] = int32_t(exact + kRounder - kRounder);
+      const float shifted = exact + kRounder;
+      sum.at[lane] = four_bytes(&shifted) - kRounderBits;
     }
     return sum;
   }

@@ -35,12 +35,9 @@ Evidence scale(const Bank& bank, const float* rss_dbm, const bool* offline, int1
 
 // e^x for x in [-87, 0], within 4 parts in a million.
 WIDEEP_INLINE float exponential(float x) {
-  constexpr float kRounder = 12582912.0f + 127;  // leaves round(x / ln 2) + 127 in the low bits
-  const float doublings = x * 1.44269504f, rounded = doublings + kRounder,
-              rest = doublings - (rounded - kRounder);
-  uint32_t bits;
-  std::memcpy(&bits, &rounded, sizeof bits);
-  bits <<= 23;
+  const float doublings = x * 1.44269504f, shifted = doublings + kRounder;
+  const uint32_t whole = four_bytes(&shifted) - uint32_t{kRounderBits}, bits = (whole + 127) << 23;
+  const float rest = doublings - float(int32_t(whole));
   float power;
   std::memcpy(&power, &bits, sizeof power);
   return power *

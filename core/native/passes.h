@@ -56,6 +56,9 @@ void load_support(const Bank& bank, int block, Tile& tile) {
   tile.input_holds = bank.shared_support && !tile.any_offline;
 }
 
+// A wide bank is too large for the caches. Its next quad is fetched while this one is multiplied.
+constexpr int kPrefetchBytes = 32768;
+
 // One quad of one layer of one block.
 struct Quad {
   const int8_t* weights;
@@ -97,6 +100,9 @@ WIDEEP_INLINE void run_scans(const Quad& quad, int first) {
   const uint8_t* input = quad.input + first * quad.stride;
   const int8_t* end = weights + quad.depth * 16 * L;
   do {
+    if constexpr (kWide) {
+      for (int line = 0; line < 16 * L; line += 64) WIDEEP_PREFETCH(weights, kPrefetchBytes + line);
+    }
     typename V::Bytes row[4];
     WIDEEP_UNROLL
     for (int unit = 0; unit < 4; ++unit) row[unit] = V::load_bytes(weights + unit * 4 * L);

@@ -80,7 +80,7 @@ def fix(model, weight):
     """The place and the radius for one posterior."""
     cells, fusion, storeys = model.cells, model.fusion, model.cells.storeys()
     in_storey = storeys == np.bincount(storeys, weight).argmax()
-    kept = weight
+    kept = weight = weight.astype(np.float64)
     if fusion.centroid == "local":
         peak = cells.xy[(weight * in_storey).argmax()]
         kept = weight * in_storey * ~(np.hypot(*(cells.xy - peak).T) > fusion.reach_m)

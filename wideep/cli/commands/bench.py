@@ -1,0 +1,44 @@
+"""`wideep bench`: how fast this machine locates with a model."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+app = typer.Typer()
+
+BATCHES = (1, 7, 64)
+
+
+@app.command(rich_help_panel="Models")
+def bench(
+    model: Annotated[Path, typer.Argument(metavar="MODEL", help="Made by `wideep train`.")],
+    provider: Annotated[
+        list[str] | None,
+        typer.Option(metavar="NAME", help="Time ONNX Runtime too, on cpu or cuda, say. May be repeated."),
+    ] = None,
+    as_json: Annotated[bool, typer.Option("--json", help="Print the figures as JSON.")] = False,
+) -> None:
+    """Time a model on this machine, with each kernel that it can run."""
+    import json
+
+    from wideep import timing
+    from wideep.core import model_file
+    from wideep.core.localizer import KERNELS, Localizer
+
+    loaded = model_file.load(model)
+    contenders = {kernel: Localizer(loaded, kernel=kernel, threads=1).locate for kernel in KERNELS}
+    for name in provider or ():
+        contenders[f"onnxruntime {name}"] = Localizer(loaded, "onnxruntime", provider=name, threads=1).locate
+    scans = timing.likely_scans(loaded, 8 * max(BATCHES))
+    seconds = {
+        size: timing.seconds_per_scan(contenders, timing.batches_of(scans, size), 7) for size in BATCHES
+    }
+    rates = {name: {size: round(1 / seconds[size][name], 1) for size in BATCHES} for name in contenders}
+    if as_json:
+        print(json.dumps({"scans_per_second": rates}))
+        return
+    print(f"Scans a second on one thread: {len(loaded.cells):,} cells, {len(loaded.sources):,} sources.\n")
+    print(f"{'Scans a call':20}" + "".join(f"{size:12}" for size in BATCHES))
+    for name, by_size in rates.items():
+        print(f"{name:20}" + "".join(f"{rate:12,.0f}" for rate in by_size.values()))
