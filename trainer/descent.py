@@ -20,11 +20,11 @@ def train_stack(scans: Sequence[Floats], recipe: PaperRecipe, rng: np.random.Gen
     for fan_in, fan_out in pairwise([scans[0].shape[1], *recipe.hidden]):
         weights = tf.constant(rng.normal(0, recipe.initial_weight, (len(scans), fan_in, fan_out)), tf.float32)
         layer = weights, tf.zeros((len(scans), fan_out)), tf.zeros((len(scans), fan_in))
-        stack += _descend(stack, [layer], scans, recipe, recipe.pretrain_epochs, 0.0, rng)
-    return [Tied(*layer) for layer in _descend([], stack, scans, recipe, recipe.epochs, recipe.dropout, rng)]
+        stack += descend(stack, [layer], scans, recipe, recipe.pretrain_epochs, 0.0, rng)
+    return [Tied(*layer) for layer in descend([], stack, scans, recipe, recipe.epochs, recipe.dropout, rng)]
 
 
-def _descend(
+def descend(
     frozen: Parameters,
     free: Parameters,
     scans: Sequence[Floats],

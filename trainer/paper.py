@@ -4,39 +4,46 @@ import logging
 import os
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 from itertools import pairwise
 
+import msgspec
 import numpy as np
 
 from wideep.core.arrays import Floats, Indices
 from wideep.core.errors import WideepError
-from wideep.core.localizer import Localizer
 from wideep.core.model import Bank, Fusion, Layer, Model, Scale, SelfTest
 from wideep.core.scans import Scans
 from wideep.trainer.autoencoders import Tied
-from wideep.trainer.calibration import HeldOut
+from wideep.trainer.calibration import HeldOut, Trial, calibrate
 from wideep.trainer.descent import train_stack
 from wideep.trainer.fingerprints import Fingerprints
 from wideep.trainer.folds import point_folds
 from wideep.trainer.location_profile import read_prior
 from wideep.trainer.quantise import quantise
 from wideep.trainer.recipes import PaperRecipe
+from wideep.trainer.training import Progress
 
 Group = tuple[Indices, list[Tied]]  # some points, and their autoencoders in float
+Trainer = Callable[[list[Floats], PaperRecipe, np.random.Generator], list[Tied]]
 
 GROUP_FLOATS = 600_000  # weights and activations trained at once: about what a core's cache holds
 WORKERS = min(os.cpu_count() or 1, 8)
 # For the forecast: what one core does in a second, and when a stage usually stops.
 PRODUCTS_PER_S, UPDATES_PER_S, USUAL_SPANS = 3e10, 3e8, 4
 LONG_S, HUGE_BYTES, MOST_BYTES = 120, 100e6, 2e9
-HELD_OUT_SCANS, FOLDS, FAR = 1000, 5, 1e6
+FOLDS, HELD_OUT_SCANS = 5, 600
 
 log = logging.getLogger("wideep")
 
 
-def fit(survey: Scans, recipe: PaperRecipe, seed: int, progress: Callable[[str, int, int], None]) -> Model:
+def fit(survey: Scans, recipe: PaperRecipe, seed: int, progress: Progress) -> tuple[Model, HeldOut | None]:
     run = Run(survey, recipe)
-    return run.model(run.groups(seed, progress))
+    model = run.model(run.groups(seed, progress))
+    if not (calibration := held_out(survey, model, seed)):
+        return model, None
+    # Only the radius is taken, which the paper has no word on: the positions stay as it gives them.
+    return with_fusion(model, radius_gain=calibration[0].radius_gain), calibration[1]
 
 
 class Run:
@@ -56,7 +63,7 @@ class Run:
         self.expected = (self.points.means(x) / online.clip(1e-9)).clip(0, 1)
         self.x = np.where(survey.offline, self.expected[self.points.of_scan], x)
 
-    def groups(self, seed: int, progress: Callable[[str, int, int], None]) -> Iterator[Group]:
+    def groups(self, seed: int, progress: Progress, trainer: Trainer = train_stack) -> Iterator[Group]:
         rows, count = self.points.rows(), len(self.points)
         sizes = np.bincount(self.points.of_scan)
         floats = self.weights + 2 * min(sizes.max(), self.recipe.batch) * sum(self.widths)
@@ -65,7 +72,7 @@ class Run:
 
         def train(points: Indices) -> Group:
             rng = np.random.default_rng([seed, int(points[0])])
-            return points, train_stack([self.x[rows[point]] for point in points], self.recipe, rng)
+            return points, trainer([self.x[rows[point]] for point in points], self.recipe, rng)
 
         progress("Training", done := 0, count)
         with ThreadPoolExecutor(WORKERS) as pool:
@@ -127,17 +134,21 @@ def _scale(survey: Scans, recipe: PaperRecipe) -> Scale:
     return Scale(low_dbm, np.maximum(high_dbm, low_dbm + 1))
 
 
-def held_out(survey: Scans, model: Model, rng: np.random.Generator) -> HeldOut | None:
-    """Fixes for a sample of the survey, each made without the autoencoder of its own point.
+def held_out(survey: Scans, model: Model, seed: int) -> tuple[Fusion, HeldOut] | None:
+    """A calibration, from fixes made without the autoencoders of a fifth of the points at a time.
 
     They are trained apart, so this needs no second training. But a room cannot be found without its own.
     """
-    if not survey.places.has_xy or np.count_nonzero(model.prior) < 3:
-        return None
-    rows = np.sort(rng.permutation(len(survey))[:HELD_OUT_SCANS])
-    fold = point_folds(survey.places, FOLDS, rng)
-    own = np.zeros((FOLDS, len(model.cells)), np.bool_)
-    own[fold, Fingerprints.of(survey.places).of_scan] = True
-    localizer, scans = Localizer(model), survey[rows]
-    distance = np.where(own[fold[rows]], FAR, localizer.score(scans.rss_dbm, scans.offline))
-    return HeldOut(rows, fold[rows], localizer.fuse(distance, scans.rss_dbm, scans.offline))
+    rng, cell = np.random.default_rng(seed), Fingerprints.of(survey.places).of_scan
+    fold, trials = point_folds(survey.places, FOLDS, rng), []
+    for number in np.unique(fold):
+        rows, prior = np.flatnonzero(fold == number), model.prior.copy()
+        prior[cell[rows]] = 0
+        if not prior.any():
+            return None
+        trials.append(Trial(replace(model, prior=prior), np.sort(rng.permutation(rows)[:HELD_OUT_SCANS])))
+    return calibrate(model.fusion, trials, survey) if survey.places.has_xy else None
+
+
+def with_fusion(model: Model, **changes: object) -> Model:
+    return replace(model, fusion=msgspec.structs.replace(model.fusion, **changes))

@@ -4,27 +4,36 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from wideep.core.fixes import Fixes
 from wideep.core.metrics import Accuracy, measure
 from wideep.core.places import Places
 from wideep.core.scans import Scans
 from wideep.trainer.baselines.knn import TunedKnn
-from wideep.trainer.baselines.method import gather
+from wideep.trainer.baselines.method import joined, sample
 from wideep.trainer.calibration import HeldOut
 from wideep.trainer.fingerprints import Fingerprints
 
+MOST_SCANS = 2500  # so that the kNN takes seconds on any survey
 FEW_POINTS = 10
 LEVEL = 0.03  # a smaller gap than this share is within the luck of the draw
 
 
 @dataclass(frozen=True)
 class Verdict:
-    accuracy: Accuracy
-    knn: Accuracy
+    truth: Places
+    fixes: Fixes
     knn_places: Places
-    points: int  # that were held out; rooms, in a survey without coordinates
+
+    @property
+    def accuracy(self) -> Accuracy:
+        return measure(self.truth, self.fixes)
+
+    @property
+    def knn(self) -> Accuracy:
+        return measure(self.truth, self.knn_places)
 
     def __str__(self) -> str:
-        ours, knn = self.accuracy, self.knn
+        ours, knn, points = self.accuracy, self.knn, len(Fingerprints.of(self.truth))
         lines = []
         if ours.mean_m is not None and knn.mean_m is not None:
             gap = ours.mean_m / max(knn.mean_m, 1e-9) - 1
@@ -36,7 +45,7 @@ class Verdict:
                 else "the kNN is better"
             )
             lines += [
-                f"Expected error, from {self.points:,} held-out points: mean {ours.mean_m:.2f} m, "
+                f"Expected error, from {points:,} held-out points: mean {ours.mean_m:.2f} m, "
                 f"and 90% within {ours.p90_m:.2f} m.",
                 f"A tuned kNN on the same points: mean {knn.mean_m:.2f} m ({standing}).",
             ]
@@ -44,26 +53,25 @@ class Verdict:
             lines.append(f"From {ours.scans:,} held-out scans, taken at the same spots as the rest:")
         for name in ("building", "floor", "zone"):
             own, other = getattr(ours, f"{name}_hit_rate"), getattr(knn, f"{name}_hit_rate")
-            if own is not None and other is not None and len(set(getattr(self.knn_places, name))) > 1:
+            if own is not None and other is not None and len(set(getattr(self.truth, name))) > 1:
                 lines.append(f"Right {name}: {own:.1%} (tuned kNN: {other:.1%}).")
-        if ours.mean_m is not None and self.points < FEW_POINTS:
+        if ours.mean_m is not None and points < FEW_POINTS:
             lines.append("So few points make this a rough guess: survey more of them.")
         return "\n".join(lines)
 
 
 def judge(survey: Scans, held_out: HeldOut, seed: int) -> Verdict:
-    """The kNN loses the same points as the model did, and is tuned once, without the first fold."""
-    scans = survey[held_out.rows]
+    """The kNN loses the same points as the model did. It is tuned once, without the first fold."""
+    chosen = sample(len(held_out.rows), MOST_SCANS, np.random.default_rng(seed))
+    chosen = chosen[held_out.fold[chosen].argsort(kind="stable")]
+    scans, folds = survey[held_out.rows[chosen]], held_out.fold[chosen]
     group = Fingerprints.of(survey.places).of_scan if survey.places.has_xy else np.arange(len(survey))
-    knn, parts, rows = TunedKnn(), [], []
-    for fold in np.unique(held_out.fold):
-        rows.append(np.flatnonzero(held_out.fold == fold))
-        rest = survey[~np.isin(group, group[held_out.rows[rows[-1]]])]
+    knn, parts = TunedKnn(), list[Places]()
+    for fold in np.unique(folds):
+        rest = survey[~np.isin(group, group[held_out.rows[held_out.fold == fold]])]
         if parts:
             knn.refit(rest)
         else:
             knn.fit(rest, seed)
-        parts.append(knn.locate(scans[rows[-1]]))
-    found = gather(parts, rows)
-    points = len(np.unique(Fingerprints.of(survey.places).of_scan[held_out.rows]))
-    return Verdict(measure(scans.places, held_out.fixes), measure(scans.places, found), found, points)
+        parts.append(knn.locate(scans[folds == fold]))
+    return Verdict(scans.places, held_out.fixes[chosen], joined(parts))

@@ -1,24 +1,22 @@
 """Trains a model from survey files or arrays, and says how good it is."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, get_args
+from typing import get_args
 
 from wideep.core import model_file
 from wideep.core.errors import WideepError
 from wideep.core.files import read_scans
 from wideep.core.model import Model
 from wideep.core.scans import Kind, Scans, Window
+from wideep.trainer import training
+from wideep.trainer.calibration import HeldOut
 from wideep.trainer.recipes import recipe_of
-
-if TYPE_CHECKING:
-    from wideep.trainer.calibration import HeldOut
-    from wideep.trainer.verdict import Verdict
+from wideep.trainer.verdict import Verdict, judge
 
 AnySurvey = str | Path | Iterable[str | Path] | Scans
-Progress = Callable[[str, int, int], None]
 
 
 @dataclass(frozen=True)
@@ -27,20 +25,18 @@ class Training:
 
     model: Model
     survey: Scans
-    held_out: "HeldOut | None"
+    held_out: HeldOut | None
     seed: int
 
     @cached_property
-    def verdict(self) -> "Verdict | None":
+    def verdict(self) -> Verdict | None:
         """None if the survey is too small to spare any points."""
-        from wideep.trainer.verdict import judge
-
         return judge(self.survey, self.held_out, self.seed) if self.held_out else None
 
     def write_report(self, path: str | Path) -> None:
         from wideep.trainer.report import write_training_report
 
-        write_training_report(path, self.model, self.survey, self.held_out, self.verdict)
+        write_training_report(path, self.model, self.survey, self.verdict)
 
 
 def train(
@@ -52,20 +48,15 @@ def train(
     window_s: float = 1.0,
     seed: int = 0,
     report: str | Path | None = None,
-    progress: Progress = lambda stage, done, total: None,
+    progress: training.Progress | None = None,
     **options: object,
 ) -> Training:
     """Trains with a recipe and its `options`. Writes the model to `output`, and an HTML page to `report`."""
     chosen, window = recipe_of(recipe, **options), Window(window_s)
     if kind not in (None, *get_args(Kind)):
         raise WideepError(f"there is no signal kind {kind!r}; choose {', '.join(get_args(Kind))}")
-    if seed < 0:
-        raise WideepError(f"the seed is {seed}; it must be 0 or more")
     require_writable(output, report)
     scans = survey if isinstance(survey, Scans) else read_scans(survey, window)
-
-    from wideep.trainer import training  # TensorFlow takes seconds to load, so a bad file is refused first.
-
     trained = training.train(scans, chosen, kind=kind, window=window, seed=seed, progress=progress)
     result = Training(trained.model, trained.survey, trained.held_out, seed)
     if output is not None:

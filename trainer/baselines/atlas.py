@@ -25,11 +25,11 @@ class Atlas:
         xy = np.einsum("nk,nkd->nd", weights, self.xy[rows]) / weights.sum(1, np.float64, keepdims=True)
         return self._place(xy, _heaviest(self.area[rows], weights))
 
-    def blend_best(self, score: Floats, count: int, temperature: float = 1.0) -> Places:
+    def blend_best(self, score: Floats, count: int) -> Places:
         """Blends the `count` best entries by the softmax of their scores [n, entries]."""
         rows = smallest(-score, count)
         best = np.take_along_axis(score, rows, axis=1)
-        return self.blend(rows, np.exp((best - best[:, :1]) / temperature))
+        return self.blend(rows, np.exp(best - best[:, :1]))
 
     def targets(self) -> Floats:
         """What a regressor learns for each entry: x and y at about unit size, then its area, one-hot."""

@@ -30,6 +30,7 @@ class Tuned(Generic[Setting]):
 
     settings: Sequence[Setting]
     folds = FOLDS  # how many of the folds are tried: fewer for a slow method
+    tuning = False  # a slow method may learn more briefly while this is set
 
     def learn(self, survey: Scans, setting: Setting, seed: int) -> None:
         raise NotImplementedError
@@ -38,12 +39,12 @@ class Tuned(Generic[Setting]):
         raise NotImplementedError
 
     def fit(self, survey: Scans, seed: int) -> None:
-        losses = np.zeros(len(self.settings))
+        losses, self.tuning = np.zeros(len(self.settings)), True
         for rest, held in splits(survey, self.folds, seed):
             for index, setting in enumerate(self.settings):
                 self.learn(rest, setting, seed)
                 losses[index] += loss(self.locate(held), held.places)
-        self.choice = self.settings[losses.argmin()]
+        self.choice, self.tuning = self.settings[losses.argmin()], False
         self.learn(survey, self.choice, seed)
 
 
@@ -69,7 +70,5 @@ def sample(count: int, most: int, rng: np.random.Generator) -> Indices:
     return np.sort(rng.permutation(count)[:most])
 
 
-def gather(parts: Sequence[Places], rows: Sequence[Indices]) -> Places:
-    """The places that were found for each group of rows, in the order of the rows."""
-    columns = (np.concatenate([vars(part)[name] for part in parts]) for name in vars(parts[0]))
-    return Places(*columns)[np.concatenate(rows).argsort()]
+def joined(parts: Sequence[Places]) -> Places:
+    return Places(*(np.concatenate([vars(part)[name] for part in parts]) for name in vars(parts[0])))

@@ -1,0 +1,90 @@
+import re
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+import wideep
+from tests.fixtures.models import mean_model
+from tests.fixtures.small_surveys import small_survey
+from wideep.core.fixes import Fixes
+from wideep.core.places import Places
+from wideep.trainer.calibration import HeldOut
+from wideep.trainer.fingerprints import Fingerprints
+from wideep.trainer.report import write_training_report
+from wideep.trainer.report.diagnosis import PointErrors, confusions, places_to_survey, source_losses
+from wideep.trainer.verdict import judge
+
+
+def model_of(survey):
+    points = Fingerprints.of(survey.places)
+    return mean_model(survey.sources, points.places, points.means(survey.rss_dbm))
+
+
+def headings(path):
+    return re.findall("<h2>(.*?)</h2>", path.read_text())
+
+
+def test_the_verdict_keeps_held_out_points_from_the_knn_too():
+    survey = small_survey()
+    rows = np.flatnonzero(survey.places.xy[:, 0] % 10 == 0)  # the west and east edges
+    off = replace(survey.places[rows], xy=survey.places.xy[rows] + (3, 4))
+    verdict = judge(survey, HeldOut(rows, (survey.places.xy[rows, 0] == 0).astype(int), Fixes.of(off)), 0)
+    assert np.abs(verdict.knn_places.xy - verdict.truth.xy)[:, 0].min() > 1.99
+    assert "from 10 held-out points: mean 5.00 m" in str(verdict)
+    assert f"mean {verdict.knn.mean_m:.2f} m (the kNN is better)" in str(verdict)
+
+
+def test_a_test_report_has_every_part_needs_no_other_file_and_keeps_names_as_text(tmp_path):
+    def renamed(scans):
+        zone = np.where(scans.places.zone == "west", "<script>$\\x$", "厨房")
+        return replace(scans, sources=('"><b>', *scans.sources[1:]), places=replace(scans.places, zone=zone))
+
+    survey, test = (renamed(small_survey(seed, seed, floors=2)) for seed in (0, 1))
+    wideep.evaluate(model_of(survey), test, report=(path := tmp_path / "report.html"))
+    assert headings(path) == [
+        "Accuracy",
+        "Error on the map",
+        "Confused floors",
+        "Confused rooms",
+        "Where to survey next",
+        "The cost of losing each source",
+        "Radio maps",
+    ]
+    page = path.read_text()
+    assert re.findall('(?:src|href)="(.{14})', page) == ["data:image/png"] * (1 + 2 + 5)
+    assert not re.search("<script|<b>", page)
+    assert "&lt;script&gt;" in page
+
+
+def test_a_model_of_rooms_gets_a_report_without_maps(tmp_path):
+    survey = small_survey()
+    survey = replace(survey, places=replace(survey.places, xy=survey.places.xy * np.nan))
+    rows = np.arange(0, len(survey), 5)
+    verdict = judge(
+        survey, HeldOut(rows, rows * 0, Fixes.of(replace(survey.places[rows], zone=np.full(48, "east")))), 0
+    )
+    write_training_report(path := tmp_path / "report.html", model_of(survey), survey, verdict)
+    assert "Error on the map" not in headings(path)
+    assert "Record more, at other spots, in: west." in path.read_text()
+    assert "Right zone: 50.0%" in path.read_text()
+
+
+def test_confusions_are_ranked_by_their_share_of_the_true_room():
+    true, named = np.array(list("aaaaabb") + [""]), np.array(list("bbaaaab") + ["a"])
+    assert confusions(true, named) == [("b", "a", 1, 0.5), ("a", "b", 2, 0.4)]
+
+
+def test_losing_the_one_source_that_tells_two_places_apart_costs_half_their_distance():
+    scans = wideep.Scans.of([[-40, -60, None], [-90, -60, None]], xy=[(0, 0), (8, 0)])
+    heard, worse = source_losses(wideep.load(mean_model(scans.sources, scans.places, scans.rss_dbm)), scans)
+    assert heard.tolist() == [1, 1, 0]
+    assert worse == pytest.approx([4, 0, np.nan], abs=0.01, nan_ok=True)
+
+
+def test_the_next_place_to_survey_is_a_gap_where_the_error_is_high():
+    surveyed = Places.of(np.mgrid[0:20:2, 0:8:2].reshape(2, -1).T)
+    error_m = np.where(np.hypot(*(surveyed.xy - (15, 3)).T) < 2, 5.0, 1.0)
+    places, near_m = places_to_survey(PointErrors(surveyed, error_m, surveyed.xy * 0), surveyed)
+    assert (places.xy[0].tolist(), near_m[0]) == ([15, 3], pytest.approx(5))
+    assert len(np.unique(places.xy, axis=0)) == 5

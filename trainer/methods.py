@@ -1,0 +1,75 @@
+"""The methods that can be compared, by name. Each is imported only when it is asked for."""
+
+import importlib
+import sys
+from collections.abc import Callable, Mapping
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from wideep.core.errors import WideepError
+from wideep.trainer.recipes import recipe_of
+
+if TYPE_CHECKING:
+    from wideep.trainer.baselines.method import Method
+
+Maker = Callable[[], "Method"]
+
+RECIPE_METHODS: dict[str, tuple[str, dict[str, object]]] = {
+    "default": ("default", {}),
+    "paper-small": ("paper", {"hidden": (32, 16), "pretrain_epochs": 50, "epochs": 200}),
+    "paper": ("paper", {}),
+}
+BASELINES = {
+    "radar": "radar:Radar",
+    "knn": "knn:TunedKnn",
+    "horus": "horus:Horus",
+    "trilateration": "trilateration:Trilateration",
+    "trees": "trees:ExtraTrees",
+    "elm": "elm:ElmEnsemble",
+    "deepfi": "deepfi:DeepFi",
+    "mlp": "mlp:Mlp",
+    "sae": "sae:SaeClassifier",
+    "cnnloc": "cnnloc:CnnLoc",
+    "lstm": "lstm:Lstm",
+}
+ALL = (*RECIPE_METHODS, *BASELINES)
+QUICK = ("default", "paper-small", "radar", "knn", "horus", "trilateration", "trees", "elm")
+
+
+def maker(name: str, options: Mapping[str, object] = {}, sniffers: str | Path | None = None) -> Maker:
+    """What makes a fresh method of this name, or of `module:Class`. Only a recipe takes `options`."""
+    if name in RECIPE_METHODS:
+        from wideep.trainer.baselines.bank import RecipeMethod
+
+        recipe, preset = RECIPE_METHODS[name]
+        return partial(RecipeMethod, recipe_of(recipe, **{**preset, **options}))
+    if name not in BASELINES and ":" not in name:
+        raise WideepError(f"there is no method '{name}'; choose from {', '.join(ALL)}, or give module:Class")
+    if options:
+        raise WideepError(f"{name} takes no options; only {', '.join(RECIPE_METHODS)} do")
+    kind: Maker = _load(f"wideep.trainer.baselines.{BASELINES[name]}" if name in BASELINES else name)
+    if name == "trilateration":
+        from wideep.trainer.baselines.trilateration import Trilateration, read_sniffers
+
+        if sniffers is None:
+            raise WideepError("trilateration needs the sniffers' positions: give --sniffers FILE")
+        return partial(Trilateration, *read_sniffers(sniffers))
+    return kind
+
+
+def _load(name: str) -> Any:
+    module, _, attribute = name.rpartition(":")
+    if not all(part.isidentifier() for part in module.split(".")):
+        raise WideepError(f"'{name}' is not module:Class; for mine.py in this folder, write mine:Class")
+    if "" not in sys.path:
+        sys.path.append("")  # the working folder, which an installed command does not search
+    try:
+        kind = getattr(importlib.import_module(module), attribute, None)
+    except ModuleNotFoundError as error:
+        if module.startswith("wideep."):
+            raise
+        raise WideepError(f"cannot load the method {name}: {error}") from None
+    if not (hasattr(kind, "fit") and hasattr(kind, "locate")):
+        raise WideepError(f"{module} has no class '{attribute}' with fit(survey, seed) and locate(scans)")
+    return kind

@@ -1,0 +1,95 @@
+"""The figures behind a report's advice."""
+
+from collections import Counter
+from dataclasses import dataclass, replace
+
+import numpy as np
+from scipy.spatial import KDTree
+
+from wideep.core.arrays import Doubles, Labels
+from wideep.core.localizer import Localizer
+from wideep.core.metrics import Found, errors_m
+from wideep.core.places import Places
+from wideep.core.scans import Scans
+from wideep.trainer.baselines.method import sample
+from wideep.trainer.fingerprints import Fingerprints
+from wideep.trainer.survey_points import in_space
+
+MOST_SCANS = 2000
+SUGGESTIONS = 5
+NEIGHBOURS = 6
+
+
+@dataclass(frozen=True)
+class PointErrors:
+    places: Places
+    error_m: Doubles  # the mean of each point's scans
+    shift_m: Doubles  # [n, 2]: from the point to its mean fix
+
+    @classmethod
+    def of(cls, truth: Places, found: Found) -> "PointErrors | None":
+        error_m = errors_m(truth, found)
+        known = np.isfinite(error_m)
+        if not known.any():
+            return None
+        points = Fingerprints.of(truth[known])
+        means = points.means(np.column_stack([error_m, found.xy - truth.xy])[known].astype(np.float32))
+        return cls(points.places, means[:, 0].astype(np.float64), means[:, 1:].astype(np.float64))
+
+
+def confusions(true: Labels, named: Labels) -> list[tuple[str, str, int, float]]:
+    """Each wrong pair, the worst first: its count, and its share of the true label's scans."""
+    totals = Counter(true.tolist())
+    wrong = (true != named) & (true != "") & (named != "")
+    pairs = Counter(zip(true[wrong].tolist(), named[wrong].tolist(), strict=True))
+    found = [(one, other, count, count / totals[one]) for (one, other), count in pairs.items()]
+    return sorted(found, key=lambda pair: -pair[3])
+
+
+def source_losses(localizer: Localizer, scans: Scans) -> tuple[Doubles, Doubles]:
+    """For each source, the share of scans that hear it, and how much worse they fare with it offline.
+
+    Worse is in metres or, without coordinates, in the share of wrong rooms. NaN where it cannot be told.
+    """
+    in_metres = scans.places.has_xy and localizer.cells.has_xy
+    scans = scans[np.isfinite(scans.places.xy[:, 0]) if in_metres else scans.places.zone != ""]
+    scans = scans[sample(len(scans), MOST_SCANS, np.random.default_rng(0))]
+
+    def errors(some: Scans) -> Doubles:
+        fixes = localizer.locate(some.rss_dbm, some.offline)
+        return errors_m(some.places, fixes) if in_metres else (fixes.zone != some.places.zone) * 1.0
+
+    before, heard = errors(scans), np.isfinite(scans.rss_dbm)
+    worse = np.full(len(scans.sources), np.nan)
+    for source in np.flatnonzero(heard.any(axis=0)):
+        rows = np.flatnonzero(heard[:, source])
+        without = scans[rows]
+        without.offline[:, source], without.rss_dbm[:, source] = True, np.nan
+        change = errors(without) - before[rows]
+        if np.isfinite(change).any():
+            worse[source] = np.nanmean(change)
+    return heard.mean(axis=0), worse
+
+
+def places_to_survey(errors: PointErrors, surveyed: Places | None) -> tuple[Places, Doubles]:
+    """A few places, well apart, and the error near each.
+
+    Given the survey, they are the gaps between its points, ranked by their width times the error around
+    them. Without it, they are the test's worst points.
+    """
+    places, error_m, need = errors.places, errors.error_m, errors.error_m.copy()
+    if surveyed is not None and len(points := Fingerprints.of(surveyed).places) > NEIGHBOURS:
+        tree = KDTree(in_space(points, points))
+        own = np.arange(len(points)).repeat(NEIGHBOURS)
+        other = tree.query(tree.data, NEIGHBOURS + 1)[1][:, 1:].ravel()
+        alike = points.storeys()[own] == points.storeys()[other]
+        places = replace(points[own], xy=(points.xy[own] + points.xy[other]) / 2)[alike]
+        where = in_space(places, points)
+        gap_m, near = KDTree(in_space(errors.places, points)).query(where, [1, 2, 3][: len(error_m)])
+        error_m = np.average(error_m[near], axis=1, weights=1 / (gap_m + 1))
+        need = error_m * tree.query(where)[0]
+    where, chosen = in_space(places, places), []
+    while len(chosen) < SUGGESTIONS and need.max(initial=0) > 0:
+        chosen.append(best := int(need.argmax()))
+        need[np.linalg.norm(where - where[best], axis=1) <= max(np.median(error_m), 1)] = 0
+    return places[np.array(chosen, np.intp)], error_m[chosen]

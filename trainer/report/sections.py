@@ -1,0 +1,124 @@
+"""Each section of a report, as HTML."""
+
+from collections.abc import Mapping
+
+import numpy as np
+
+from wideep.core.arrays import Labels
+from wideep.core.localizer import Localizer
+from wideep.core.metrics import Found, errors_m, measure
+from wideep.core.model import Model
+from wideep.core.places import Places
+from wideep.core.scans import Scans
+from wideep.trainer.figures import accuracy_table
+from wideep.trainer.report import plots
+from wideep.trainer.report.diagnosis import PointErrors, confusions, places_to_survey, source_losses
+from wideep.trainer.report.html import figure, heading, paragraph, table
+
+MOST_CONFUSIONS = 12
+
+
+def about(model: Model) -> str:
+    return paragraph(
+        f"A model of the {model.provenance.recipe} recipe: {len(model.cells):,} cells and "
+        f"{len(model.sources):,} sources."
+    )
+
+
+def accuracy(truth: Places, found: Mapping[str, Found]) -> str:
+    """The figures of every method, and the details of the first."""
+    ours = next(iter(found.values()))
+    header, rows = accuracy_table([[measure(truth, one)] for one in found.values()])
+    page = heading("Accuracy") + table(
+        ["", *header], ([name, *row] for name, row in zip(found, rows, strict=True))
+    )
+    if errors := PointErrors.of(truth, ours):
+        cdf = plots.error_cdf({name: errors_m(truth, one) for name, one in found.items()})
+        page += figure(cdf, "The error's distribution (CDF).") + heading("Error on the map")
+        page += paragraph("Each dot is a true place. Its line ends where its fixes fall on average.")
+        storeys = _storey_names(errors.places)
+        page += "".join(figure(plots.error_map(errors, storeys == one), one) for one in np.unique(storeys))
+    return (
+        page
+        + _confused("floors", _storey_names(truth), _storey_names(ours))
+        + _confused("rooms", truth.zone, ours.zone)
+    )
+
+
+def _confused(what: str, true: Labels, named: Labels) -> str:
+    if not (true != "").any() or not (named != "").any():
+        return ""
+    pairs = confusions(true, named)[:MOST_CONFUSIONS]
+    rows = ([one, other, f"{count:,}", f"{share:.1%}"] for one, other, count, share in pairs)
+    found = table(["Scans from", "were put in", "Scans", "Share"], rows) if pairs else paragraph("None.")
+    return heading(f"Confused {what}") + found
+
+
+def next_places(truth: Places, found: Found, surveyed: Places | None) -> str:
+    page = heading("Where to survey next")
+    if not (errors := PointErrors.of(truth, found)):
+        rooms = list(dict.fromkeys(pair[0] for pair in confusions(truth.zone, found.zone)))[:5]
+        advice = f"Record more, at other spots, in: {', '.join(rooms)}."
+        return page + paragraph(advice if rooms else "No room stands out.")
+    places, error_m = places_to_survey(errors, surveyed)
+    rows = [
+        [", ".join(filter(None, [f"x {x:.1f}, y {y:.1f}", storey, zone])), f"{error:.2f} m"]
+        for (x, y), storey, zone, error in zip(
+            places.xy, _storey_names(places), places.zone, error_m, strict=True
+        )
+    ]
+    why = "The worst places of the test." if surveyed is None else "The widest gaps, where the error is high."
+    return page + paragraph(why) + table(["Place", "Error near it"], rows)
+
+
+def losses(localizer: Localizer, scans: Scans, what: str) -> str:
+    heard, worse = source_losses(localizer, scans)
+    in_metres = scans.places.has_xy and localizer.cells.has_xy
+    cost = ("{:+.2f} m" if in_metres else "{:+.1%}").format
+    overall = heard * worse
+    rows = [
+        [scans.sources[j], f"{heard[j]:.0%}", cost(worse[j]), cost(overall[j])]
+        for j in np.argsort(-overall)
+        if np.isfinite(overall[j])
+    ]
+    return (
+        heading("The cost of losing each source")
+        + paragraph(
+            f"How the {'mean error' if in_metres else 'share of wrong rooms'} changes with one source "
+            f"offline, on single {what}. Guard the sources at the top; those at the bottom might serve "
+            "better elsewhere."
+        )
+        + table(["Source", "Heard in", "Cost there", "Cost overall"], rows)
+    )
+
+
+def radio_maps(model: Model) -> str:
+    cells, scale = model.cells, model.scale
+    expected = np.zeros((len(cells), len(model.sources)), np.float32)
+    np.put_along_axis(expected, model.bank.support, model.bank.expected, axis=1)
+    level_dbm = scale.low_dbm + expected * (scale.high_dbm - scale.low_dbm)
+    peaks = [(j, cell) for j, cell in enumerate(expected.argmax(axis=0)) if expected[cell, j] > 0]
+    page = heading("Radio maps")
+    if not cells.has_xy:
+        rows = ([model.sources[j], cells.zone[cell], f"{level_dbm[cell, j]:.0f} dBm"] for j, cell in peaks)
+        return page + table(["Source", "Strongest in", "Level"], rows)
+    low_dbm, high_dbm = scale.low_dbm.min(), level_dbm.max()
+    page += paragraph(
+        f"Each source's expected level, on the floor where it is strongest: from violet ({low_dbm:.0f} dBm, "
+        f"or not used there) to yellow ({high_dbm:.0f} dBm). x runs right, and y up."
+    )
+    shade, storeys = (level_dbm - low_dbm) / (high_dbm - low_dbm + 1e-6), _storey_names(cells)
+    painters = {one: plots.painter(cells.xy[storeys == one]) for one in np.unique(storeys)}
+    for j, cell in peaks:
+        storey = storeys[cell]
+        caption = ", ".join(filter(None, [model.sources[j], storey, f"up to {level_dbm[cell, j]:.0f} dBm"]))
+        page += figure(painters[storey](shade[storeys == storey, j]), caption, small=True)
+    return page
+
+
+def _storey_names(places: Found) -> Labels:
+    names = [
+        ", ".join(f"{word} {label}" for word, label in (("building", building), ("floor", floor)) if label)
+        for building, floor in zip(places.building, places.floor, strict=True)
+    ]
+    return np.array(names, np.str_)

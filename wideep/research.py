@@ -1,0 +1,84 @@
+"""Compares methods, and repeats the paper's experiments, on survey files or arrays."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from wideep.core.errors import WideepError
+from wideep.core.files import read_scans
+from wideep.core.scans import Scans
+from wideep.trainer import compare as comparing
+from wideep.trainer.experiments import EXPERIMENTS
+from wideep.trainer.methods import ALL, QUICK, RECIPE_METHODS, Maker, maker
+from wideep.trainer.training import Progress
+from wideep.training import AnySurvey
+
+if TYPE_CHECKING:
+    from wideep.trainer.sweep import Sweep
+
+GROUPS = {"quick": QUICK, "all": ALL}
+
+
+def compare(
+    survey: AnySurvey,
+    test: AnySurvey | None = None,
+    *,
+    methods: Iterable[str | Maker] = ("quick",),
+    options: Mapping[str, Mapping[str, object]] = {},
+    sniffers: str | Path | None = None,
+    seeds: int = 1,
+    progress: Progress = lambda stage, done, total: None,
+) -> comparing.Comparison:
+    """A method is a name, "quick", "all", "module:Class" or a class. `options` are by a recipe's name."""
+    makers: dict[str, Maker] = {}
+    for method in [methods] if isinstance(methods, str) else methods:
+        if not isinstance(method, str):
+            makers[getattr(method, "__name__", repr(method))] = method
+            continue
+        for name in GROUPS.get(method, [method]):
+            if sniffers or name != "trilateration" or method not in GROUPS:
+                makers[name] = maker(name, options.get(name, {}), sniffers)
+    if unused := set(options) - set(makers):
+        raise WideepError(f"options are given for {min(unused)}, which is not among the methods")
+    return comparing.compare(*_read(survey, test, seeds), makers, seeds, progress)
+
+
+def sweep(
+    experiment: str,
+    survey: AnySurvey,
+    test: AnySurvey | None = None,
+    *,
+    values: Sequence[object] = (),
+    methods: Sequence[str] = ("paper",),
+    seeds: int = 1,
+    track: bool = False,
+    progress: Progress = lambda stage, done, total: None,
+    **options: object,
+) -> "Sweep":
+    """One experiment, for each method. The `options` go to every method that is a recipe."""
+    if experiment not in EXPERIMENTS:
+        raise WideepError(f"there is no experiment '{experiment}'; choose from {', '.join(EXPERIMENTS)}")
+    if options and not set(methods) & set(RECIPE_METHODS):
+        raise WideepError(f"{min(options)} is an option of a recipe, and none of the methods is one")
+    scans = _read(survey, test, seeds)
+
+    from wideep.trainer import sweep as sweeping  # It loads TensorFlow, which takes seconds.
+
+    return sweeping.sweep(
+        experiment,
+        *scans,
+        values=[str(value).strip() for value in values],
+        methods={name: options if name in RECIPE_METHODS else {} for name in methods},
+        seeds=seeds,
+        track=track,
+        progress=progress,
+    )
+
+
+def _read(survey: AnySurvey, test: AnySurvey | None, seeds: int) -> tuple[Scans, Scans | None]:
+    if seeds < 1:
+        raise WideepError(f"seeds is {seeds}; it must be 1 or more")
+    return (
+        survey if isinstance(survey, Scans) else read_scans(survey),
+        test if test is None or isinstance(test, Scans) else read_scans(test),
+    )
