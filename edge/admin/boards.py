@@ -91,4 +91,10 @@ class Boards:
             raise WideepError(f"no sniffer is named {name!r}; `wideep sniffer list` shows them")
         if any(board.source == known for board in self._store.boards.values()):
             return known
-        return self._store.boards.get(known, Board(known)).source
+        board = self._store.boards.get(known, Board(known))
+        if board.retired:
+            raise WideepError(
+                f"{known!r} was replaced by {self._board(board.source)!r}; to use it again, "
+                "have it replace another board, or give it a new id"
+            )
+        return board.source

@@ -54,15 +54,21 @@ class Devices:
         return [_entry(name, device) for name, device in changed.items()]
 
     def forget(self, request: Named) -> Named:
-        name, gateway = request.name, self._gateway
-        if name not in self._store.devices and not gateway.call(lambda: name in gateway.devices):
-            raise WideepError(f"no device is named {shown(name)!r}; `wideep device list` shows them")
+        name, gateway = self._known(request.name), self._gateway
         # The enrolment goes last: if the gateway dies midway, the request can be made again.
         gateway.call(gateway.forget, name)
         self._historian.forget(name)
         del self._store.devices[name]
         log.info("forgot %s", name)
         return request
+
+    def signal(self, request: Named) -> dict[str, float]:
+        return self._gateway.call(self._gateway.signal, self._known(request.name))
+
+    def _known(self, name: str) -> str:
+        if name not in self._store.devices and not self._gateway.call(lambda: name in self._gateway.devices):
+            raise WideepError(f"no device is named {shown(name)!r}; `wideep device list` shows them")
+        return name
 
     def _parse(self, name: str, texts: list[str]) -> list[str]:
         try:

@@ -15,6 +15,7 @@ from wideep.core.localizer import Localizer
 from wideep.core.model import Model
 from wideep.edge.admin.messages import Models, Push, Request
 from wideep.edge.gateway import Gateway
+from wideep.edge.state.damage import disk_errors
 from wideep.edge.state.records import StoredModel
 from wideep.edge.state.store import Store
 
@@ -50,7 +51,8 @@ class ModelShelf:
             except OSError as error:
                 raise WideepError(f"cannot read the model {option}: {error.strerror}") from None
             try:
-                self._install(content, str(option), "option", self._store.last_point)
+                with disk_errors(self._store.directory):
+                    self._install(content, str(option), "option", self._store.last_point)
             except WideepError as error:
                 if self.live is None:
                     raise

@@ -79,7 +79,7 @@ class Operations:
         self._on(messages.DEVICE_LIST, devices.overview)
         self._on(messages.DEVICE_FORGET, devices.forget)
         self._on(messages.DEVICE_NEARBY, nearby.look)
-        self._on(messages.DEVICE_SIGNAL, lambda request: gateway.call(gateway.signal, request.name))
+        self._on(messages.DEVICE_SIGNAL, devices.signal)
         self._on(messages.SNIFFER_REPLACE, boards.replace)
         self._on(messages.SNIFFER_MOVED, boards.moved)
         self._on(messages.SNIFFER_ENABLE, boards.enable)

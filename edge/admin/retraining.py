@@ -11,11 +11,13 @@ from wideep.edge.admin import messages
 from wideep.edge.admin.messages import Call, Check, Push, Request, Score, Selection
 from wideep.edge.admin.survey_file import save_survey
 
+Scores = dict[int, Score]
 Train = Callable[[Path, Path], None]  # reads a survey file, and writes a model file
 
 # A model is worse if it loses by more than both of these, and by more than chance explains.
 TOLERANCE = 0.1
 LEAST_LOSS_M, LEAST_LOSS_MISSED = 0.25, 0.05
+GROSS = 4  # times those losses: a model with more to learn fits the old points a little less well
 LEAST_TRAINING_POINTS = 3
 
 
@@ -40,34 +42,39 @@ def retrain(call: Call, train: Train, say: Callable[[str], None], *, force: bool
             train(survey, model)
             return model.read_bytes()
 
-    def compare(model: bytes, ids: list[int], which: str) -> tuple[bool, str]:
-        new, old = (call(messages.SURVEY_CHECK, Check(ids, content)) for content in (model, None))
-        worse, figures = judge(new, old)
-        points = f"{len(ids)} point{'s' * (len(ids) > 1)} {which}"
-        return worse, f"the new model is {'worse' if worse else 'no worse'} on {points}: {figures}"
+    def scores(model: bytes, ids: list[int]) -> tuple[Scores, Scores]:
+        return call(messages.SURVEY_CHECK, Check(ids, model)), call(messages.SURVEY_CHECK, Check(ids))
 
-    verdict = None
+    old = [one for one in points if live and one <= live.last_point]
     # Every third new point, so that the trial model still learns from the others.
-    held_out = [one for one in points if one > live.last_point][::-3] if live and not force else []
+    held_out = points[len(old) :][::-3] if live and not force else []
+    unseen = None
     if held_out and len(points) - len(held_out) >= LEAST_TRAINING_POINTS:
         say(f"Training a trial model without {len(held_out)} of the new points")
         try:
-            trial = train_on([one for one in points if one not in held_out])
-            verdict = compare(trial, held_out, "that neither model has seen")
+            unseen = scores(train_on([one for one in points if one not in held_out]), held_out)
         except WideepError as error:  # such as too little being left to learn from
             say(f"No trial is possible: {error}")
-    say(f"Training on all {len(points)} points")
+    say("Training on the whole survey")
     model = train_on(points)
-    if live and not force and verdict is None:
-        verdict = compare(model, points, "that it has seen")
-    worse, reason = verdict or (False, "it was not compared" if live else "it is the site's first model")
+
+    if live is None or force:
+        worse, reason = False, "it was not compared" if live else "it is the site's first model"
+    elif unseen is None:
+        worse, reason = judge(*scores(model, points), "that it has seen")
+    else:
+        worse, reason = judge(*unseen, "that neither model has seen")
+        # Misplaced new points make both models look bad there, and show in what they do to the old ones.
+        if old and not worse and not judge(unseen[1], unseen[0])[0]:
+            spoiled, why = judge(*scores(model, old), "that both have seen", GROSS)
+            worse, reason = spoiled, why if spoiled else reason
     if not worse:
         call(messages.MODEL_PUSH, Push(model, max(points)))
     return Outcome(not worse, reason, model)
 
 
-def judge(new: dict[int, Score], live: dict[int, Score]) -> tuple[bool, str]:
-    """Whether the new scores are worse than the live model's at the same points, and the figures."""
+def judge(new: Scores, live: Scores, which: str = "", lenience: float = 1) -> tuple[bool, str]:
+    """Whether the new scores are worse than the live model's at the same points, and why."""
     pairs = [(new[one], live[one]) for one in new.keys() & live.keys()]
     errors_m = [(a.error_m, b.error_m) for a, b in pairs if a.error_m is not None and b.error_m is not None]
     missed = [(a.missed, b.missed) for a, b in pairs]
@@ -76,7 +83,9 @@ def judge(new: dict[int, Score], live: dict[int, Score]) -> tuple[bool, str]:
         figures.append("mean error {:.2f} m, against the live model's {:.2f} m".format(*_means(errors_m)))
     if missed and (any(_means(missed)) or not errors_m):
         figures.append("wrong room or floor {:.0%}, against the live model's {:.0%}".format(*_means(missed)))
-    return _loses(errors_m, LEAST_LOSS_M) or _loses(missed, LEAST_LOSS_MISSED), "; ".join(figures)
+    worse = _loses(errors_m, lenience * LEAST_LOSS_M) or _loses(missed, lenience * LEAST_LOSS_MISSED)
+    points = f"{len(pairs)} point{'s' * (len(pairs) != 1)} {which}"
+    return worse, f"the new model is {'worse' if worse else 'no worse'} on {points}: {'; '.join(figures)}"
 
 
 def _means(pairs: list[tuple[float, float]]) -> list[float]:

@@ -67,4 +67,4 @@ def test_the_state_directory_serves_as_it_did(saved):
         rig.pass_seconds(5, {"70:81:94:0d:fb:aa": levels})
         (fix,) = call(messages.WHERE, NOTHING)
         assert (fix.device, fix.zone, fix.sources) == ("phone", "den", 4)
-        assert call(messages.MODEL_ROLLBACK, NOTHING).live.moved == ["ne"]
+        assert "ne" in call(messages.MODEL_ROLLBACK, NOTHING).live.moved

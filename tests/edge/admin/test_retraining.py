@@ -23,9 +23,9 @@ class Hall(Rig):
         self.call, self.close = self.operations.call, self.operations.close
         self.call(messages.DEVICE_ADD, messages.AddDevices([messages.Enrolment("tag", ["tag"])]))
 
-    def survey(self, places):
+    def survey(self, places, misplaced_m=0):
         for xy in places:
-            self.call(messages.SURVEY_START, messages.StartRecording(Place(*xy)))
+            self.call(messages.SURVEY_START, messages.StartRecording(Place(xy[0] + misplaced_m, xy[1])))
             self.pass_seconds(10, {"tag": {name: float(level_dbm(one, xy)) for name, one in CORNERS.items()}})
             assert self.call(messages.SURVEY_PROGRESS, NOTHING).phase == "saved"
 
@@ -66,6 +66,15 @@ def test_models_are_compared_on_points_that_neither_has_seen(hall):
 
     better, seen = hall.retrain(0)
     assert (better.pushed, seen[-1], hall.live.last_point) == (True, set(GRID), 9)
+
+
+def test_a_model_that_misplaced_new_points_have_spoiled_is_not_pushed(hall):
+    hall.survey(GRID[:5])
+    hall.retrain(0)
+    hall.survey(GRID[5:], misplaced_m=1)  # both models are 1 m off there
+    outcome, _ = hall.retrain(2)
+    assert not outcome.pushed
+    assert "worse on 5 points that both have seen" in outcome.reason
 
 
 def test_with_nothing_unseen_the_survey_itself_decides_unless_forced(hall):

@@ -131,6 +131,8 @@ def test_a_new_board_takes_an_old_ones_place_in_the_model_and_the_survey(site, a
         assert site.cli("sniffer", "replace", old, new) == f"{new} has taken the place of sw\n"
         feeding = [one.name for one in site(messages.DOCTOR).sniffers if one.source == "sw" and one.enabled]
         assert feeding == [new]
+    with pytest.raises(WideepError, match="'third' was replaced by 'spare'"):
+        site.cli("sniffer", "disable", "third")
     site.restart()
     assert site.wait_for_fix(lambda fix: fix.sources == 4).x < 3
     assert site.record().heard["sw"] == pytest.approx(level_dbm((0, 0), (1, 1)), abs=2)

@@ -1,5 +1,6 @@
 """wideep push|rollback|models|retrain"""
 
+import sys
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -74,7 +75,10 @@ def push(
 
     if model.stat().st_size > MAX_MODEL_BYTES:
         raise WideepError(f"{model} is over {MAX_MODEL_BYTES >> 20} MiB, the limit for a push")
-    with connect(config, broker, site) as call, Progress(transient=True) as bar:
+    with (
+        connect(config, broker, site) as call,
+        Progress(transient=True, disable=not sys.stdout.isatty()) as bar,
+    ):
         task = bar.add_task("Pushing")
         models = call(
             MODEL_PUSH, Push(model.read_bytes()), lambda done, of: bar.update(task, completed=done, total=of)
