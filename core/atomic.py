@@ -7,7 +7,10 @@ from pathlib import Path
 
 def write_atomically(path: str | Path, content: bytes, mode: int = 0o666) -> None:
     """`mode` is the new file's permissions, before the umask."""
-    path = Path(path)
+    if Path(path).is_char_device() or Path(path).is_fifo():  # /dev/stdout, say, must not be replaced.
+        Path(path).write_bytes(content)
+        return
+    path = Path(path).resolve()
     draft = path.with_name(f".{path.name}.{secrets.token_hex(4)}.tmp")
     try:
         with open(draft, "xb", opener=lambda name, flags: os.open(name, flags, mode)) as file:

@@ -1,8 +1,11 @@
 """Gathers the commands into `wideep`, and turns a refusal into one line of text."""
 
 import importlib
+import io
+import logging
 import pkgutil
 import sys
+from typing import cast
 
 import typer
 
@@ -26,7 +29,16 @@ for module in pkgutil.iter_modules(commands.__path__):
     app.add_typer(importlib.import_module(f"{commands.__name__}.{module.name}").app)
 
 
+class _ToStderr(logging.Handler):
+    """Looks sys.stderr up for each record, because a progress bar replaces it while it runs."""
+
+    def emit(self, record: logging.LogRecord) -> None:
+        print(self.format(record), file=sys.stderr)
+
+
 def main() -> None:
+    logging.basicConfig(format="wideep: %(message)s", handlers=[_ToStderr()])
+    cast(io.TextIOWrapper, sys.stdout).reconfigure(errors="backslashreplace")
     try:
         app()
     except WideepError as error:

@@ -1,0 +1,78 @@
+"""Sets how sure a model claims to be, from survey points that trial models never saw."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import msgspec
+import numpy as np
+
+from wideep.core.arrays import Doubles, Indices
+from wideep.core.fixes import Fixes
+from wideep.core.localizer import Localizer
+from wideep.core.model import Fusion, Model
+from wideep.core.places import Places
+from wideep.core.scans import Scans
+
+_COVERAGE = 0.9
+_REACH = 3.0  # in errors at that percentile: a cell farther than this is another place, not a neighbour
+_STRANGE = 0.99  # share of ordinary scans that must fit
+_MISFIT_MARGIN = 1.25
+_OWN_SCANS = 2000
+_WORSE_DAY_DB = 3.0
+
+
+@dataclass(frozen=True)
+class Trial:
+    model: Model
+    rows: Indices  # of the survey: scans at points that this model was trained without
+
+
+@dataclass(frozen=True)
+class HeldOut:
+    """Fixes for some of a survey's scans, each from a model that never saw its point."""
+
+    rows: Indices  # of the survey
+    fold: Indices  # rows of one fold were held out together
+    fixes: Fixes
+
+
+def calibrate(fusion: Fusion, trials: Sequence[Trial], survey: Scans) -> tuple[Fusion, HeldOut]:
+    """Sets the radius and the centroid's reach."""
+    rows = np.concatenate([trial.rows for trial in trials])
+    if survey.places.has_xy:
+        fixes = _locate(trials, fusion, survey)
+        error_m = np.linalg.norm(fixes.xy - survey.places.xy[rows], axis=1)
+        fusion = msgspec.structs.replace(
+            fusion,
+            radius_gain=fusion.radius_gain * float(np.nanquantile(error_m / fixes.radius_m, _COVERAGE)),
+            reach_m=_REACH * max(float(np.nanquantile(error_m, _COVERAGE)), fusion.least_spread_m),
+        )
+    fold = np.repeat(np.arange(len(trials)), [len(trial.rows) for trial in trials])
+    return fusion, HeldOut(rows, fold, _locate(trials, fusion, survey))
+
+
+def misfit_limit(model: Model, trials: Sequence[Trial], survey: Scans, rng: np.random.Generator) -> float:
+    """Above the misfit of held-out scans, and of the survey's own on a worse day: a survey can be too clean."""
+    own = survey[rng.permutation(len(survey))[:_OWN_SCANS]]
+    noise_db = rng.normal(0, _WORSE_DAY_DB, own.rss_dbm.shape).astype(np.float32)
+    misfits = [_misfit(model, replace(own, rss_dbm=own.rss_dbm + noise_db))]
+    if trials:
+        misfits.append(np.concatenate([_misfit(trial.model, survey[trial.rows]) for trial in trials]))
+    return _MISFIT_MARGIN * max(float(np.quantile(misfit, _STRANGE)) for misfit in misfits)
+
+
+def _misfit(model: Model, scans: Scans) -> Doubles:
+    least = Localizer(model).score(scans.rss_dbm, scans.offline).min(axis=1)
+    return np.asarray(least / np.linalg.norm(model.scale(scans.rss_dbm), axis=1).clip(0.01), np.float64)
+
+
+def _locate(trials: Sequence[Trial], fusion: Fusion, survey: Scans) -> Fixes:
+    parts = [
+        Localizer(replace(trial.model, fusion=fusion)).locate(
+            survey.rss_dbm[trial.rows], survey.offline[trial.rows]
+        )
+        for trial in trials
+    ]
+    names = "xy", "floor", "building", "zone", "radius_m", "state", "sources"
+    joined = [np.concatenate([getattr(part, name) for part in parts]) for name in names]
+    return Fixes.of(Places(*joined[:4]), *joined[4:])

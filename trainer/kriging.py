@@ -1,0 +1,67 @@
+"""Gaussian-process interpolation of many sources at once, tuned by closed-form leave-one-point-out."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.spatial.distance import cdist
+
+from wideep.core.arrays import Doubles
+
+_LENGTHS_M = (2, 4, 8, 16, 32, 64)
+_NOISES = (0.01, 0.03, 0.1, 0.2, 0.4, 0.8, 1.6, 3.0)  # as shares of the field's variance
+
+
+@dataclass(frozen=True)
+class Samples:
+    """What was measured on one storey."""
+
+    xy: Doubles  # [P, 2]
+    values: Doubles  # [P, M], about zero; NaN where missing
+    noisiness: Doubles  # [P]: each point's noise variance, relative to the usual
+
+
+@dataclass(frozen=True)
+class Field:
+    xy: Doubles
+    length_m: float
+    weights: Doubles  # [P, M]
+    left_out: Doubles  # [P, M]: the value at each point, from the other points
+
+    def __call__(self, xy: Doubles) -> Doubles:
+        return _kernel(xy, self.xy, self.length_m) @ self.weights
+
+
+def krige(storeys: Sequence[Samples]) -> list[Field]:
+    """A field for each storey. They share the length and the noise that best predict left-out points."""
+    misses = [sum(_misses(storey, length_m) for storey in storeys) for length_m in _LENGTHS_M]
+    length, noise = np.unravel_index(np.argmin(misses), np.shape(misses))
+    return [_solve(storey, _LENGTHS_M[length], _NOISES[noise]) for storey in storeys]
+
+
+def _kernel(a: Doubles, b: Doubles, length_m: float) -> Doubles:
+    return np.asarray(np.exp(-cdist(a, b) / length_m))
+
+
+def _misses(samples: Samples, length_m: float) -> Doubles:
+    """The summed squared leave-one-out error at each noise level. One decomposition serves them all."""
+    root = np.sqrt(samples.noisiness)[:, None]
+    spectrum, basis = np.linalg.eigh(_kernel(samples.xy, samples.xy, length_m) / root / root.T)
+    basis /= root
+    projected = basis.T @ np.nan_to_num(samples.values)
+    gains = [1 / (spectrum + noise) for noise in _NOISES]
+    return np.array([(((basis * gain) @ projected).T ** 2 / (basis**2 @ gain) ** 2).sum() for gain in gains])
+
+
+def _solve(samples: Samples, length_m: float, noise: float) -> Field:
+    kernel = _kernel(samples.xy, samples.xy, length_m)
+    weights, left_out = np.zeros_like(samples.values), np.zeros_like(samples.values)
+    patterns, pattern_of = np.unique(np.isfinite(samples.values), axis=1, return_inverse=True)
+    for number, known in enumerate(patterns.T):
+        sources = pattern_of == number
+        block = np.ix_(known, sources)
+        inverse = np.linalg.inv(kernel[np.ix_(known, known)] + np.diag(noise * samples.noisiness[known]))
+        weights[block] = inverse @ samples.values[block]
+        left_out[:, sources] = kernel @ weights[:, sources]
+        left_out[block] = samples.values[block] - weights[block] / np.diag(inverse)[:, None]
+    return Field(samples.xy, length_m, weights, left_out)

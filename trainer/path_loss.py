@@ -1,0 +1,50 @@
+"""The trend of each source's level over a storey: a fall with the log of the distance from it."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.spatial.distance import cdist
+
+from wideep.core.arrays import Doubles
+
+_HEIGHT_M = 2.0  # between a device and a source straight above it
+_GRID = 30  # trial places along each side
+_CAUTION = 2.0  # neighbouring points are not independent, so a fit's evidence is divided by this
+
+
+@dataclass(frozen=True)
+class PathLoss:
+    """Nobody tells us where the sources are, so each is a blend of trial places, weighted by their fit."""
+
+    trials: Doubles  # [T, 2]
+    slopes: Doubles  # [T, M]
+    intercept_db: Doubles  # [M]
+
+    def __call__(self, xy: Doubles) -> Doubles:
+        return self.intercept_db + _log_distance(xy, self.trials) @ self.slopes
+
+
+def fit_path_loss(xy: Doubles, level_db: Doubles) -> PathLoss:
+    """From the levels [P, M] at P points; NaN where a source was offline."""
+    margin = 0.15 * np.ptp(xy, axis=0).max()
+    sides = np.linspace(xy.min(axis=0) - margin, xy.max(axis=0) + margin, _GRID).T
+    trials = np.concatenate([np.stack(np.meshgrid(*sides), axis=-1).reshape(-1, 2), xy])
+
+    known = np.isfinite(level_db).astype(np.float64)
+    count = known.sum(axis=0).clip(1)
+    mean_db = np.nansum(level_db, axis=0) / count
+    centred = np.nan_to_num(level_db - mean_db)
+    reach = _log_distance(xy, trials).T
+    mean_reach = reach @ known / count
+    covariance = reach @ centred
+    # The 1 is a ridge: a trial place that is equally far from every point gets no steep slope.
+    slopes = np.minimum(covariance / (reach**2 @ known - count * mean_reach**2 + 1), 0)
+    explained = slopes * covariance
+    variance = ((centred**2).sum(axis=0) - explained.max(axis=0)) / count + 1e-6
+    weight = np.exp((explained - explained.max(axis=0)) / (2 * variance * _CAUTION))
+    slopes *= weight / weight.sum(axis=0)
+    return PathLoss(trials, slopes, mean_db - (slopes * mean_reach).sum(axis=0))
+
+
+def _log_distance(xy: Doubles, trials: Doubles) -> Doubles:
+    return np.asarray(np.log(cdist(xy, trials, "sqeuclidean") + _HEIGHT_M**2))

@@ -1,0 +1,90 @@
+"""The radio map: each source's expected level anywhere on a surveyed storey.
+
+A level is in dB above `low_dbm`, which lies just under the survey's weakest readings. Unheard is level 0, and
+offline is NaN: missing data.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from wideep.core.arrays import Doubles, Floats, Indices
+from wideep.core.model import Scale
+from wideep.core.places import Places
+from wideep.core.scans import Scans
+from wideep.trainer.kriging import Field, Samples, krige
+from wideep.trainer.path_loss import PathLoss, fit_path_loss
+from wideep.trainer.survey_points import Points, storeys_in, survey_points
+
+_MARGIN_DB = 3.0
+_SCANS_TO_SETTLE = 3  # a point of this many scans is twice as noisy as one of very many
+
+
+@dataclass(frozen=True)
+class Levels:
+    """A survey's scans as levels."""
+
+    low_dbm: float
+    span_db: float
+    of_scan: Floats  # [n, M]
+
+    @classmethod
+    def of(cls, survey: Scans) -> "Levels":
+        weakest, strongest = np.percentile(survey.rss_dbm[np.isfinite(survey.rss_dbm)], [0.5, 99.9])
+        low_dbm, span_db = float(weakest - _MARGIN_DB), float(strongest - weakest + 2 * _MARGIN_DB)
+        levels = np.fmax(survey.rss_dbm - low_dbm, 0).clip(max=span_db)
+        levels[survey.offline] = np.nan
+        return cls(low_dbm, span_db, levels)
+
+    @property
+    def scale(self) -> Scale:
+        low_dbm = np.full(self.of_scan.shape[1], self.low_dbm, np.float32)
+        return Scale(low_dbm, low_dbm + np.float32(self.span_db))
+
+    def means(self, group: Indices) -> Doubles:
+        """The mean level in each group of scans; NaN where a source was offline throughout."""
+        members = csr_array((np.ones(len(group), np.float32), (group, np.arange(len(group)))))
+        count = members @ np.isfinite(self.of_scan).astype(np.float32)
+        return np.asarray(members @ np.nan_to_num(self.of_scan) / np.where(count, count, np.nan), np.float64)
+
+
+@dataclass(frozen=True)
+class RadioMap:
+    levels: Levels
+    points: Points
+    measured_db: Doubles  # [P, M]: each point's mean level
+    left_out_db: Doubles  # [P, M]: its level as the other points predict it
+    storeys: list[tuple[PathLoss, Field]]
+
+    def level_at(self, places: Places) -> Floats:
+        """[n, M]; 0 or less where a source is not expected to be heard."""
+        level_db = np.zeros((len(places), self.measured_db.shape[1]), np.float32)
+        storey = storeys_in(places, self.points.places)
+        for number, (trend, field) in enumerate(self.storeys):
+            xy = places.xy[storey == number]
+            level_db[storey == number] = trend(xy) + field(xy)
+        return level_db
+
+    def dbm_at(self, places: Places) -> Floats:
+        return self.level_at(places).clip(0) + self.levels.low_dbm
+
+
+def fit_radio_map(survey: Scans) -> RadioMap:
+    """Per storey, a path-loss trend, and a Gaussian process over what the trend leaves."""
+    levels, points = Levels.of(survey), survey_points(survey.places)
+    measured_db = levels.means(points.of_scan)
+    noisiness = 1 + _SCANS_TO_SETTLE / np.bincount(points.of_scan)
+    noisiness /= noisiness.mean()
+    storey, xy = points.places.storeys(), points.places.xy
+    members = [storey == number for number in range(storey.max() + 1)]
+    trends = [fit_path_loss(xy[rows], measured_db[rows]) for rows in members]
+    left_out_db = np.empty_like(measured_db)
+    for rows, trend in zip(members, trends, strict=True):
+        left_out_db[rows] = trend(xy[rows])
+    fields = krige(
+        [Samples(xy[rows], (measured_db - left_out_db)[rows], noisiness[rows]) for rows in members]
+    )
+    for rows, field in zip(members, fields, strict=True):
+        left_out_db[rows] += field.left_out
+    return RadioMap(levels, points, measured_db, left_out_db, list(zip(trends, fields, strict=True)))
