@@ -9,6 +9,7 @@ from collections import Counter
 
 from wideep.edge.feature import Feature
 from wideep.edge.gateway import Gateway
+from wideep.firmware_bridge.topics import MAX_NAME
 
 MESSAGES_A_SECOND = 2000  # 100,000 devices, at 50 a message
 MUTED_S = 10.0
@@ -36,8 +37,8 @@ class FloodGuard(Feature):
         self._messages[name] += 1
         if self._messages[name] > MESSAGES_A_SECOND and name not in self._muted_s:
             self._muted_s[name] = self._gateway.clock.now()
-            detail = f"all from sniffer {name[:80]} for {MUTED_S:.0f} s: it sends over {MESSAGES_A_SECOND:,} messages a second"
-            self._gateway.drops.add("flood", detail)
+            why = f"it sends over {MESSAGES_A_SECOND:,} messages a second"
+            self._gateway.drops.add("flood", f"all from sniffer {name[:MAX_NAME]} for {MUTED_S:.0f} s: {why}")
             self._resubscribe()
 
     def _resubscribe(self) -> None:
