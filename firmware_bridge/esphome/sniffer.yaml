@@ -7,6 +7,10 @@ esphome:
   name: ${name}
   includes_c: [../esp32/components/sniff]
   includes: [wideep_sniffer.h]
+  on_boot: # takes its memory before the radios break the heap up
+    priority: 800
+    then:
+      lambda: wideep::sniffer();
 
 esp32:
   board: esp32-c3-devkitm-1

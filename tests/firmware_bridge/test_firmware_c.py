@@ -102,7 +102,8 @@ def test_wifi_frames_count_for_their_transmitter_alone(new_board):
         (watch_list([KEY]), {ROTATING}),
         (watch_list([], everyone=True), {TAG, STRANGER, beacon_identity(7, 7)}),
         (
-            b'{ "new": {"v": 2, "identities": ["d00000000001", "\\"]"]},\n"identities": ["c21100ab34f0"], "v": 1}',
+            b'{ "new": {"v": 2, "identities": ["d00000000001", "\\"]"]},\n'
+            b'"identities": ["c21100ab34f0"], "v": 1}',
             {TAG},
         ),
     ],

@@ -23,6 +23,7 @@ def spellings(key):
     for order in (key, key[::-1]):
         encoded = base64.b64encode(order).decode()
         yield from (order.hex(), order.hex(":").upper(), order.hex(" "), f"0x{order.hex()}", encoded)
+        yield from (f"hex:{order.hex(',')}", ", ".join(f"0x{byte:02X}" for byte in order))
         yield from (f"irk:{order.hex()}", f" IRK:{encoded}\n", base64.urlsafe_b64encode(order).decode())
 
 

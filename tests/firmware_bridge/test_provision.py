@@ -55,7 +55,8 @@ def test_the_image_holds_what_the_firmware_reads_where_it_looks(provision, start
     ca_file = start_mosquitto(tls=True).ca_file
     Path("with-key.pem").write_text(ca_file.with_suffix(".key").read_text() + ca_file.read_text())
     Path("wideep.toml").write_text(
-        'site = "mill"\nkind = "wifi"\n[broker]\nurl = "mqtts://admin:secret@pi.test"\nca_file = "with-key.pem"'
+        'site = "mill"\nkind = "wifi"\n'
+        '[broker]\nurl = "mqtts://admin:secret@pi.test"\nca_file = "with-key.pem"'
     )
     said = provision("küche", "--bssid", "00-11-22-33-44-55", usual=USUAL[2:6])
     settings = stored("küche")

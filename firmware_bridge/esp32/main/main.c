@@ -45,7 +45,7 @@ static void run(const job_t *job, uint32_t window_ms) {
 
 void app_main(void) {
     static settings_t settings;
-    const job_t *job = settings_load(&settings) ? job_named(settings.job) : NULL;
+    const job_t *job = settings_read(&settings) ? job_named(settings.job) : NULL;
     while (!job) {
         ESP_LOGE(TAG, "this board has no usable settings: run `wideep provision`");
         vTaskDelay(pdMS_TO_TICKS(10000));

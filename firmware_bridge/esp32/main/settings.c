@@ -15,7 +15,7 @@ static const char *read_string(nvs_handle_t store, const char *key) {
     return value;
 }
 
-bool settings_load(settings_t *settings) {
+bool settings_read(settings_t *settings) {
     // The usual cure for a failure here is to erase the partition, which would erase the settings.
     nvs_handle_t store;
     if (nvs_flash_init() != ESP_OK || nvs_open("wideep", NVS_READONLY, &store) != ESP_OK) return false;

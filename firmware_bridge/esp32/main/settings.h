@@ -21,4 +21,4 @@ typedef struct {
 } settings_t;
 
 // False if the board has no settings, or has them in a version that this firmware does not know.
-bool settings_load(settings_t *settings);
+bool settings_read(settings_t *settings);
