@@ -12,6 +12,7 @@ from wideep.firmware_bridge.simulator.walks import places_of, wander
 from wideep.firmware_bridge.topics import Topics
 
 DEVICE_GAIN_SD_DB = 2.5
+STAY_S = 15.0
 
 
 class Crowd:
@@ -22,12 +23,18 @@ class Crowd:
         self.radio, self.identities = radio, tuple(identities)
         self.gain_db = rng.normal(0, DEVICE_GAIN_SD_DB, len(identities))
         self.standing: dict[str, tuple[float, float, int]] = {}  # x, y and level, in place of its walk
-        self._walks = [wander(radio.building, int(one)) for one in rng.integers(2**31, size=len(identities))]
+        self._walks = [
+            wander(radio.building, int(one), stay_s=STAY_S)
+            for one in rng.integers(2**31, size=len(identities))
+        ]
+        self._ahead_s = [rng.uniform(0, walk.time_s[-1]) for walk in self._walks]
 
     def at(self, time_s: float) -> Places:
         """Where each device truly is."""
-        walking = zip(self.identities, self._walks, strict=True)
-        coordinates = [self.standing.get(one) or walk.coordinates(time_s)[0] for one, walk in walking]
+        walking = zip(self.identities, self._walks, self._ahead_s, strict=True)
+        coordinates = [
+            self.standing.get(one) or walk.coordinates(time_s + ahead_s)[0] for one, walk, ahead_s in walking
+        ]
         return places_of(self.radio.building, np.array(coordinates, np.float64))
 
     def messages(self, topics: Topics, time_s: float) -> Iterator[tuple[str, bytes]]:

@@ -48,11 +48,14 @@ export class Camera {
     return Math.hypot(a, b);
   }
 
-  /** Has the unmoved view show all of `points`, turned by `orientation` and clear of the top `headPx`. */
-  frame(points, orientation, headPx) {
-    const [width, height] = [this.#element.clientWidth, this.#element.clientHeight - headPx];
+  /** Has the unmoved view show all of `points`, turned by `orientation` and clear of its head and foot. */
+  frame(points, orientation, [headPx, footPx]) {
+    const [width, height] = [this.#element.clientWidth, this.#element.clientHeight - headPx - footPx];
     const [[left, top], [right, bottom]] = bounds(points.map((point) => apply(orientation, point)));
-    const scale = Math.min((width - 2 * MARGIN_PX) / (right - left), (height - 2 * MARGIN_PX) / (bottom - top));
+    const scale = Math.min(
+      (width - 2 * MARGIN_PX) / (right - left),
+      (height - 2 * MARGIN_PX) / (bottom - top),
+    );
     this.#fitted = new DOMMatrix()
       .translate(width / 2, headPx + height / 2)
       .scale(Math.max(scale, 1e-6))
@@ -67,7 +70,12 @@ export class Camera {
 
   zoom(factor, [x, y] = [this.#element.clientWidth / 2, this.#element.clientHeight / 2]) {
     const zoom = Math.min(Math.max(this.#moved.a * factor, ZOOMS[0]), ZOOMS[1]);
-    this.#moved.preMultiplySelf(new DOMMatrix().translate(x, y).scale(zoom / this.#moved.a).translate(-x, -y));
+    this.#moved.preMultiplySelf(
+      new DOMMatrix()
+        .translate(x, y)
+        .scale(zoom / this.#moved.a)
+        .translate(-x, -y),
+    );
     this.#onMove();
   }
 

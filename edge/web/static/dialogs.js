@@ -29,7 +29,14 @@ export const action =
  * Shows a form, and passes its values to `submit`. If that fails, the form stays, with the reason.
  * Resolves to what `submit` returns. With `cancel: null` there is no way out.
  */
-export function ask({ title, body = [], confirm = "Save", cancel = "Cancel", danger, submit = (all) => all }) {
+export function ask({
+  title,
+  body = [],
+  confirm = "Save",
+  cancel = "Cancel",
+  danger,
+  submit = (all) => all,
+}) {
   return new Promise((resolve, reject) => {
     const problem = h("p.problem", { role: "alert" });
     const yes = confirm && h(danger ? "button.danger" : "button.primary", confirm);
@@ -61,7 +68,11 @@ export const confirmLoss = (title, text, confirm, submit) =>
   ask({ title, body: h("p", text), confirm, danger: true, submit });
 
 export const field = (label, name, attributes = {}) =>
-  h("label.field", h("span", label), h("input", { name, required: true, autocomplete: "off", ...attributes }));
+  h(
+    "label.field",
+    h("span", label),
+    h("input", { name, required: true, autocomplete: "off", ...attributes }),
+  );
 
 /** A number as people type it: with a decimal point or a decimal comma. */
 export function numberOf(text, what) {

@@ -50,9 +50,13 @@ export function drawDots(pen) {
     .filter(([, at]) => pen.sees(at));
   const isChosen = ([dot]) => dot.fix.device === state.selected;
   if (seen.length > CROWD) for (const [dot, at] of seen) stamp(pen, dot, at);
-  const detailed = [...(seen.length > CROWD ? [] : seen.filter((one) => !isChosen(one))), ...seen.filter(isChosen)];
+  const detailed = [
+    ...(seen.length > CROWD ? [] : seen.filter((one) => !isChosen(one))),
+    ...seen.filter(isChosen),
+  ];
   for (const [dot, at] of detailed) drawSurroundings(pen, dot, at);
   for (const [dot, at] of detailed) drawMarker(pen, dot, at);
+  for (const [dot, at] of detailed.reverse()) drawName(pen, dot, at);
   return now < restsAt;
 }
 
@@ -72,24 +76,30 @@ function drawSurroundings(pen, dot, at) {
 }
 
 function drawMarker(pen, dot, at) {
-  const { device, state: condition } = dot.fix;
-  const radius = (pen.width < 600 ? 6 : 7.5) + (device === state.selected ? 1.5 : 0);
+  const radius = (pen.small ? 6 : 7.5) + (dot.fix.device === state.selected ? 1.5 : 0);
   pen.disc(at, radius, { fill: tintOf(dot), stroke: "surface", width: 2.5 });
-  const name = condition === "live" ? device : `${device} (${condition})`;
-  pen.label(name, at, { below: -radius - 10, size: pen.width < 600 ? 11 : 13 });
+}
+
+function drawName(pen, { fix }, at) {
+  const size = pen.small ? 11 : 13;
+  const name = fix.state === "live" ? fix.device : `${fix.device} (${fix.state})`;
+  pen.label(name, at, { below: [-size - 5, size + 6], size });
 }
 
 const sprites = new Map();
 
 /** Copying a small picture is several times faster than filling a circle. */
 function stamp(pen, dot, at) {
-  const radius = pen.width < 600 ? 3 : 5;
+  const radius = pen.small ? 3 : 5;
   const fill = colour(tintOf(dot));
   const key = `${fill} ${radius} ${devicePixelRatio}`;
   if (!sprites.has(key)) {
     const middle = Math.ceil((radius + 1) * devicePixelRatio);
     const canvas = Object.assign(document.createElement("canvas"), { width: 2 * middle, height: 2 * middle });
-    const context = Object.assign(canvas.getContext("2d"), { fillStyle: fill, strokeStyle: colour("surface") });
+    const context = Object.assign(canvas.getContext("2d"), {
+      fillStyle: fill,
+      strokeStyle: colour("surface"),
+    });
     context.arc(middle, middle, radius * devicePixelRatio, 0, 2 * Math.PI);
     context.fill();
     context.stroke();

@@ -9,18 +9,18 @@ const HUES = 8;
 
 export const hue = (number) => `hue-${number % HUES}`;
 
-export function drawPicture({ context, matrix }, { bitmap, matrix: toMetres }) {
-  const sheet = [0, 0, bitmap.width, bitmap.height];
+export function drawPicture({ context, matrix }, { bitmap, width, height, matrix: toMetres }) {
+  const sheet = [0, 0, width, height];
   context.save();
   context.transform(...numbersOf(DOMMatrix.fromMatrix(matrix).multiply(toMetres)));
   context.imageSmoothingQuality = "high";
   context.fillStyle = "white";
   context.fillRect(...sheet);
-  context.drawImage(bitmap, 0, 0);
+  context.drawImage(bitmap, ...sheet);
   const wash = (mode, fillStyle) => Object.assign(context, { globalCompositeOperation: mode, fillStyle });
   if (darkScheme.matches) {
     wash("difference", "white").fillRect(...sheet);
-    wash("hue", "white").drawImage(bitmap, 0, 0);
+    wash("hue", "white").drawImage(bitmap, ...sheet);
     wash("multiply", "#999").fillRect(...sheet);
     wash("screen", colour("surface")).fillRect(...sheet);
   }
@@ -28,7 +28,7 @@ export function drawPicture({ context, matrix }, { bitmap, matrix: toMetres }) {
 }
 
 export function drawCells(pen, cells) {
-  for (const cell of cells) pen.disc(cell, 2, { fill: "faint", alpha: 0.6 });
+  for (const cell of cells) pen.disc(cell, pen.small ? 1.2 : 1.8, { fill: "faint", alpha: 0.6 });
 }
 
 export function drawZones(pen, { outlined }) {
@@ -42,15 +42,15 @@ export function drawZones(pen, { outlined }) {
   for (const { name, polygon } of zones) {
     const [low, high] = bounds(polygon);
     if (distance(low, high) * pen.pixelsPerMetre < NAMED_FROM_PX) continue;
-    const size = pen.width < 600 ? 10 : 13;
+    const size = pen.small ? 10 : 13;
     pen.label(name, [(low[0] + high[0]) / 2, (low[1] + high[1]) / 2], { fill: "faint", size, weight: 500 });
   }
 }
 
 export function drawSniffers(pen, { named }) {
   for (const sniffer of state.site.sniffers.filter(isShown)) {
-    pen.diamond(xyOf(sniffer), pen.width < 600 ? 4 : 5.5, { fill: "surface", stroke: "faint" });
-    if (named) pen.label(sniffer.name, xyOf(sniffer), { below: 14, fill: "muted", size: 10 });
+    pen.diamond(xyOf(sniffer), pen.small ? 4 : 5.5, { fill: "surface", stroke: "faint" });
+    if (named) pen.label(sniffer.name, xyOf(sniffer), { below: [14, -14], fill: "muted", size: 10 });
   }
 }
 

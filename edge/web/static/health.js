@@ -28,13 +28,18 @@ export function openHealth(signal) {
 
 function findingsCard({ findings }) {
   const finding = ({ severity, problem, remedy }) =>
-    h("div.finding", pill(severity, TONES[severity]), h("span.titled", h("b", problem), h("small", withCode(remedy))));
+    h(
+      "div.finding",
+      pill(severity, TONES[severity]),
+      h("span.titled", h("b", problem), h("small", withCode(remedy))),
+    );
   return card(
     "Findings",
     findings.length === 0 && pill("all well", "good"),
     findings.length === 0 && note("The gateway finds nothing wrong."),
     findings.slice(0, MAX_FINDINGS).map(finding),
-    findings.length > MAX_FINDINGS && note(withCode(`And ${findings.length - MAX_FINDINGS} more: \`wideep doctor\``)),
+    findings.length > MAX_FINDINGS &&
+      note(withCode(`And ${findings.length - MAX_FINDINGS} more: \`wideep doctor\``)),
   );
 }
 
@@ -46,7 +51,11 @@ function condition({ enabled, online, drifted, masked }) {
 }
 
 function sniffersCard({ sniffers }) {
-  const line = (tag, cells) => h("tr", cells.map((cell) => h(tag, cell)));
+  const line = (tag, cells) =>
+    h(
+      "tr",
+      cells.map((cell) => h(tag, cell)),
+    );
   const sniffer = (one) =>
     line("td", [
       one.name,
@@ -60,7 +69,11 @@ function sniffersCard({ sniffers }) {
     "Sniffers",
     h("small", `${sniffers.filter(({ online }) => online).length} of ${sniffers.length} online`),
     sniffers.length
-      ? h("table", h("thead", line("th", ["Name", "Rate", "Last", "Drift", "State"])), h("tbody", sorted.map(sniffer)))
+      ? h(
+          "table",
+          h("thead", line("th", ["Name", "Rate", "Last", "Drift", "State"])),
+          h("tbody", sorted.map(sniffer)),
+        )
       : note("None has reported yet."),
   );
 }

@@ -13,7 +13,9 @@ function spacingOf(storey) {
     const stride = Math.ceil(storey.xy.length / SAMPLED_CELLS);
     const gaps = storey.xy
       .filter((_, index) => index % stride === 0)
-      .map((cell) => storey.xy.reduce((least, other) => Math.min(least, distance(cell, other) || least), Infinity))
+      .map((cell) =>
+        storey.xy.reduce((least, other) => Math.min(least, distance(cell, other) || least), Infinity),
+      )
       .sort((one, other) => one - other);
     const evenly = distance(...bounds(storey.xy)) / Math.sqrt(2 * storey.xy.length);
     spacings.set(storey, Math.max(Math.min(gaps[gaps.length >> 1], 2 * evenly), evenly / 2) || 1);
@@ -28,7 +30,12 @@ export function drawHeat(pen, cells, storey) {
   for (const cell of cells.filter(isShown)) {
     const [x, y] = pen.at(xyOf(cell));
     const glow = context.createRadialGradient(x, y, 0, x, y, radius);
-    for (const [stop, alpha] of [[0, "ff"], [0.3, "c8"], [0.7, "32"], [1, "00"]]) {
+    for (const [stop, alpha] of [
+      [0, "ff"],
+      [0.3, "c8"],
+      [0.7, "32"],
+      [1, "00"],
+    ]) {
       glow.addColorStop(stop, colour("heat") + alpha);
     }
     Object.assign(context, { fillStyle: glow, globalAlpha: 0.45 * (cell.share / cells[0].share) ** 0.8 });

@@ -2,7 +2,7 @@
 
 import { call, get } from "./api.js";
 import { ask, toast } from "./dialogs.js";
-import { h } from "./dom.js";
+import { byId, h } from "./dom.js";
 import { deviceAt, follow } from "./dots.js";
 import { hue } from "./ground.js";
 import { drawHeat } from "./heat.js";
@@ -22,7 +22,7 @@ let heat = null; // { device, time, cells }
 
 export function openLive(signal) {
   every(500, refresh, signal);
-  return { panel, cover, layer: () => ({ dots: true, tap, draw, key: [heat] }) };
+  return { panel, cover, layer: () => ({ dots: true, tap, draw }) };
 }
 
 const chosen = () => state.positions.find(({ device }) => device === state.selected);
@@ -49,6 +49,7 @@ function select(selected) {
   heat = null;
   update({ selected });
   if (chosen() && isLocated(chosen())) showStorey(chosen());
+  byId("panel").querySelector(".chosen")?.scrollIntoView({ block: "nearest" });
 }
 
 const tap = (point, reachM) => select(deviceAt(point, reachM) ?? null);
@@ -61,7 +62,8 @@ function draw(pen) {
 function panel() {
   if (!state.model) return firstSteps();
   const { positions } = state;
-  const matches = ({ device, zone }) => `${device}\n${zone ?? ""}`.toLowerCase().includes(search.toLowerCase());
+  const matches = ({ device, zone }) =>
+    `${device}\n${zone ?? ""}`.toLowerCase().includes(search.toLowerCase());
   const found = positions.map((fix, index) => [fix, hue(index)]).filter(([fix]) => matches(fix));
   const live = positions.filter((fix) => fix.state === "live").length;
   const oninput = ({ target }) => {
@@ -69,14 +71,15 @@ function panel() {
     update();
   };
   return [
-    h("div.slot", chosen() && details(chosen())),
+    h("div.chosen", chosen() && details(chosen())),
     card(
       "Devices",
       h("small", `${live} of ${positions.length} live`),
       positions.length > 8 && h("input", { type: "search", placeholder: "Find a device or zone", oninput }),
       rows(found.slice(0, MAX_ROWS).map(([fix, tint]) => deviceRow(fix, tint))),
       found.length > MAX_ROWS && note(`And ${found.length - MAX_ROWS} more. Search to find one.`),
-      positions.length === 0 && note("No device has been heard yet. Enrol one under ", h("a", { href: "#setup" }, "Set-up"), "."),
+      positions.length === 0 &&
+        note("No device has been heard yet. Enrol one under ", h("a", { href: "#setup" }, "Set-up"), "."),
     ),
   ];
 }
@@ -94,7 +97,13 @@ function deviceRow(fix, tint) {
     titled(fix.device, whereabouts(fix)),
     pill(fix.state, TONES[fix.state]),
   ];
-  return h("li", button(content, () => select(isChosen ? null : fix.device), { tone: "row", "aria-pressed": `${isChosen}` }));
+  return h(
+    "li",
+    button(content, () => select(isChosen ? null : fix.device), {
+      tone: "row",
+      "aria-pressed": `${isChosen}`,
+    }),
+  );
 }
 
 const details = (fix) =>
@@ -144,7 +153,11 @@ function cover() {
   if (state.cells.some(({ xy }) => xy.length)) return null;
   const tile = (room) => {
     const inside = state.positions.filter(({ zone }) => zone === room);
-    return card(room, null, inside.length ? inside.map((fix) => pill(fix.device, TONES[fix.state])) : note("Empty"));
+    return card(
+      room,
+      null,
+      inside.length ? inside.map((fix) => pill(fix.device, TONES[fix.state])) : note("Empty"),
+    );
   };
   return h("div.tiles", roomNames().map(tile));
 }

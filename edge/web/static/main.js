@@ -27,7 +27,8 @@ let view, closer;
 function navigate() {
   if (location.hash.startsWith("#token=")) return location.reload();
   const name = VIEWS.has(location.hash.slice(1)) ? location.hash.slice(1) : "live";
-  const link = ([key, { title }]) => h("a", { href: `#${key}`, "aria-current": key === name && "page" }, icon(key), title);
+  const link = ([key, { title }]) =>
+    h("a", { href: `#${key}`, "aria-current": key === name && "page" }, icon(key), title);
   patch(byId("app").querySelector("nav"), [...VIEWS].map(link));
   closer?.abort();
   tool?.cancel();

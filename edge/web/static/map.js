@@ -14,16 +14,17 @@ import { storeyName } from "./words.js";
 
 const REACH_PX = 18; // how near a finger must come to hit something
 const AROUND_M = 1.5;
-const HEAD_PX = 36;
+const HEAD_PX = 40; // for the floor switch
+const FOOT_PX = 76; // for the prompt
 const Y_UP = new DOMMatrix().scale(1, -1);
 
 /**
  * What a view or a tool adds to the map. All is optional:
- * `draw(pen)`, `tap(point, reachM)`, `dots` (show the devices), `editing` (show unscaled plans and names),
- * and `key` (a list: the ground is drawn again only if an item of it has changed).
+ * `draw(pen)`, `tap(point, reachM)`, `dots` (show the devices), `editing` (show unscaled plans and names).
  */
 let layer = {};
-let drawnKey = [];
+let groundMadeOf = [];
+let marksAreStale = true;
 let frameRequest = 0;
 
 export const camera = new Camera(byId("dots"), {
@@ -41,13 +42,16 @@ patch(
 
 export function showMap(wanted) {
   layer = wanted;
+  marksAreStale = true;
   const choices = state.storeys.map((storey) => [storey, storeyName(storey)]);
   const choose = (storey) => {
     showStorey(storey);
     camera.reset();
   };
   const few = choices.length <= 3 && !state.storey.building;
-  const control = few ? segmented(choices, state.storey, choose) : dropdown("Floor", choices, state.storey, choose);
+  const control = few
+    ? segmented(choices, state.storey, choose)
+    : dropdown("Floor", choices, state.storey, choose);
   patch(byId("storeys"), choices.length > 1 && control);
   frameRequest ||= requestAnimationFrame(draw);
 }
@@ -62,26 +66,41 @@ const landmarks = () => [
 ];
 
 function invalidate() {
-  drawnKey = [];
+  groundMadeOf = [];
+  marksAreStale = true;
   frameRequest ||= requestAnimationFrame(draw);
 }
 
+/** Each of the three canvases is drawn only when it must be: the dots every frame, the ground seldom. */
 function draw() {
   frameRequest = 0;
   if (!byId("map").clientWidth) return;
   const picture = shownPlan()?.to_metres || layer.editing ? shownPicture() : null;
-  const key = [state.site, state.cells, state.storey, picture?.bitmap, layer.draw, ...(layer.key ?? [{}])];
-  if (key.some((item, index) => item !== drawnKey[index])) drawGround(picture);
-  drawnKey = key;
+  const clear = [state.storeys.length > 1 ? HEAD_PX : 0, byId("prompt").hasChildNodes() ? FOOT_PX : 0];
+  const madeOf = [
+    state.site,
+    state.cells,
+    state.survey,
+    state.storey,
+    picture?.bitmap,
+    layer.editing,
+    ...clear,
+  ];
+  if (madeOf.some((item, index) => item !== groundMadeOf[index])) drawGround(picture, clear);
+  groundMadeOf = madeOf;
+  if (marksAreStale) {
+    const pen = new Pen(byId("marks"), camera);
+    layer.draw?.(pen);
+    marksAreStale = false;
+  }
   const pen = new Pen(byId("dots"), camera);
   if (layer.dots && drawDots(pen)) frameRequest = requestAnimationFrame(draw);
 }
 
-function drawGround(picture) {
+function drawGround(picture, clear) {
   const inMetres = picture ? Boolean(picture.plan.to_metres) : hasMap();
-  const headPx = state.storeys.length > 1 ? HEAD_PX : 0;
-  if (picture) camera.frame(picture.corners, picture.matrix.inverse(), headPx);
-  else if (landmarks().length) camera.frame(widened(bounds(landmarks())), Y_UP, headPx);
+  if (picture) camera.frame(picture.corners, picture.matrix.inverse(), clear);
+  else if (landmarks().length) camera.frame(widened(bounds(landmarks())), Y_UP, clear);
   const pen = new Pen(byId("ground"), camera);
   if (picture) drawPicture(pen, picture);
   if (inMetres) {
@@ -90,7 +109,9 @@ function drawGround(picture) {
     drawSniffers(pen, { named: layer.editing });
     drawScaleBar(pen);
   }
-  layer.draw?.(pen);
 }
 
-const widened = ([low, high]) => [low.map((metres) => metres - AROUND_M), high.map((metres) => metres + AROUND_M)];
+const widened = ([low, high]) => [
+  low.map((metres) => metres - AROUND_M),
+  high.map((metres) => metres + AROUND_M),
+];

@@ -15,6 +15,8 @@ export function colour(name) {
 }
 
 export class Pen {
+  #labels = [];
+
   /** Clears the canvas. Points are transformed here, since a canvas's float32 cannot hold map coordinates. */
   constructor(canvas, camera) {
     const { a, b, c, d, e, f } = camera.matrix;
@@ -23,6 +25,7 @@ export class Pen {
     [this.width, this.height] = [canvas.clientWidth, canvas.clientHeight];
     const [width, height] = [this.width, this.height].map((size) => Math.round(size * devicePixelRatio));
     if (canvas.width !== width || canvas.height !== height) Object.assign(canvas, { width, height });
+    this.small = this.width < 600;
     this.context = canvas.getContext("2d");
     this.context.setTransform(devicePixelRatio, 0, 0, devicePixelRatio, 0, 0);
     this.context.clearRect(0, 0, this.width, this.height);
@@ -66,21 +69,34 @@ export class Pen {
   diamond(point, radius, style) {
     const [x, y] = this.at(point);
     this.context.beginPath();
-    for (const [u, v] of [[0, -1], [1, 0], [0, 1], [-1, 0]]) this.context.lineTo(x + u * radius, y + v * radius);
+    for (const [u, v] of [
+      [0, -1],
+      [1, 0],
+      [0, 1],
+      [-1, 0],
+    ])
+      this.context.lineTo(x + u * radius, y + v * radius);
     this.context.closePath();
     this.#paint(style);
   }
 
-  label(text, point, { below = 0, fill = "text", size = 12, weight = 600 } = {}) {
+  /** `below` lists shifts to try. The label is left out if at each of them it would cover an earlier one. */
+  label(text, point, { below = [0], fill = "text", size = 12, weight = 600 }) {
     const { context } = this;
-    const [x, y] = this.at(point);
+    const [x, level] = this.at(point);
     const short = text.length > MAX_LABEL ? `${text.slice(0, MAX_LABEL - 1)}…` : text;
     context.font = `${weight} ${size}px ${colour("font")}`;
+    const half = context.measureText(short).width / 2 + 1;
+    const isFree = (y) =>
+      this.#labels.every(([u, v, other]) => Math.abs(x - u) > half + other || Math.abs(y - v) > size);
+    const y = below.map((shift) => level + shift).find(isFree);
+    if (y === undefined) return;
+    this.#labels.push([x, y, half]);
     Object.assign(context, { strokeStyle: colour("surface"), fillStyle: colour(fill), lineWidth: 3 });
     context.globalAlpha = 0.8;
-    context.strokeText(short, x, y + below);
+    context.strokeText(short, x, y);
     context.globalAlpha = 1;
-    context.fillText(short, x, y + below);
+    context.fillText(short, x, y);
   }
 
   #paint({ fill, stroke, width = 1.5, alpha = 1, dash }) {

@@ -15,11 +15,19 @@ export function placeAt(point, zone = "") {
 
 export function roomNames() {
   const surveyed = state.survey.points.map(({ place }) => place.zone);
-  const names = [...state.cells.flatMap(({ zones }) => zones), ...state.site.zones.map(({ name }) => name), ...surveyed];
+  const names = [
+    ...state.cells.flatMap(({ zones }) => zones),
+    ...state.site.zones.map(({ name }) => name),
+    ...surveyed,
+  ];
   return [...new Set(names)].filter(Boolean).sort(naturally);
 }
 
 export const roomField = () => [
   field("Room", "zone", { list: "rooms", maxlength: 80 }),
-  h("datalist", { id: "rooms" }, roomNames().map((value) => h("option", { value }))),
+  h(
+    "datalist",
+    { id: "rooms" },
+    roomNames().map((value) => h("option", { value })),
+  ),
 ];

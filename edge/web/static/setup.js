@@ -22,6 +22,9 @@ export function openSetup(signal) {
     layer: () => ({ editing: true }),
     cover: () =>
       !shownPlan() &&
-      !hasMap() && [note("A drawing, a screenshot or a photo of the fire-escape plan will do."), button("Choose a picture", uploadPlan)],
+      !hasMap() && [
+        note("A drawing, a screenshot or a photo of the fire-escape plan will do."),
+        button("Choose a picture", uploadPlan),
+      ],
   };
 }

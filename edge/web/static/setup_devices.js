@@ -11,12 +11,18 @@ const MAX_CANDIDATES = 30;
 
 export function devicesCard(devices, refresh) {
   const device = ({ name, identities }) =>
-    row(name, identities.join(", "), iconButton("delete", `Forget ${name}`, () => forget(name).then(refresh)));
+    row(
+      name,
+      identities.filter((one) => one !== name).join(", "),
+      iconButton("delete", `Forget ${name}`, () => forget(name).then(refresh)),
+    );
   return card(
     "Devices",
     button("Enrol a device", () => enrol(devices).then(refresh), { tone: "link" }),
-    rows(devices.slice(0, MAX_ROWS).map(device)) || note("Only enrolled devices are located. Start with the one that you carry."),
-    devices.length > MAX_ROWS && note(`And ${devices.length - MAX_ROWS} more: `, h("code", "wideep device list")),
+    rows(devices.slice(0, MAX_ROWS).map(device)) ||
+      note("Only enrolled devices are located. Start with the one that you carry."),
+    devices.length > MAX_ROWS &&
+      note(`And ${devices.length - MAX_ROWS} more: `, h("code", "wideep device list")),
   );
 }
 
@@ -37,13 +43,21 @@ async function enrol(devices) {
         chosen = token;
         show();
       };
-      return h("li", button(content, choose, { tone: "row", disabled: Boolean(problem), "aria-pressed": `${token === chosen}` }));
+      return h(
+        "li",
+        button(content, choose, {
+          tone: "row",
+          disabled: Boolean(problem),
+          "aria-pressed": `${token === chosen}`,
+        }),
+      );
     };
     patch(list, rows([...seen.values()].map(candidate)) || note("Listening…"));
   }
   async function listen() {
     const strongest = (await call("device/nearby")).slice(0, MAX_CANDIDATES);
-    for (const token of seen.keys()) if (token !== chosen && !strongest.some((one) => one.token === token)) seen.delete(token);
+    for (const token of seen.keys())
+      if (token !== chosen && !strongest.some((one) => one.token === token)) seen.delete(token);
     for (const one of strongest) seen.set(one.token, one);
     show();
   }
@@ -60,7 +74,11 @@ async function enrol(devices) {
     h("p", "Hold it against a sniffer, and choose it when it appears."),
     list,
     field("Name", "name", { maxlength: 80, placeholder: "ana-phone", autocapitalize: "off" }),
-    h("details", h("summary", "Type its identity instead"), field("MAC address or iBeacon", "typed", { required: false })),
+    h(
+      "details",
+      h("summary", "Type its identity instead"),
+      field("MAC address or iBeacon", "typed", { required: false }),
+    ),
   ];
   await ask({ title: "Enrol a device", body, confirm: "Enrol", submit }).finally(() => closer.abort());
 }

@@ -16,11 +16,19 @@ export function sniffersCard(heard) {
     return row(
       name,
       spot ? `${coordinates(spot)} · ${storeyName(spot)}` : "Not on the map",
-      button(verb, () => place(name), { tone: "link", disabled: !canDraw(), "aria-label": `${verb} ${name}` }),
+      button(verb, () => place(name), {
+        tone: "link",
+        disabled: !canDraw(),
+        "aria-label": `${verb} ${name}`,
+      }),
       spot && iconButton("delete", `Take ${name} off the map`, () => save(name)),
     );
   }
-  return card("Sniffers", null, rows(names.map(sniffer)) || note("Sniffers appear here as soon as they report."));
+  return card(
+    "Sniffers",
+    null,
+    rows(names.map(sniffer)) || note("Sniffers appear here as soon as they report."),
+  );
 }
 
 async function place(name) {

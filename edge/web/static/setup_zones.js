@@ -20,7 +20,9 @@ export function zonesCard() {
       iconButton("rename", `Rename ${name}`, () => rename(name)),
       iconButton("delete", `Remove ${name}`, () => remove(name)),
     );
-  const advice = canDraw() ? "Outline each room, and positions will carry its name." : "Zones need a plan with a scale.";
+  const advice = canDraw()
+    ? "Outline each room, and positions will carry its name."
+    : "Zones need a plan with a scale.";
   return card(
     "Zones",
     button("Draw a zone", draw, { tone: "link", disabled: !canDraw() }),
@@ -29,20 +31,28 @@ export function zonesCard() {
 }
 
 const askName = (title, value, save) =>
-  ask({ title, body: field("Name", "name", { value, maxlength: 80 }), submit: ({ name }) => save(name.trim()) });
+  ask({
+    title,
+    body: field("Name", "name", { value, maxlength: 80 }),
+    submit: ({ name }) => save(name.trim()),
+  });
 
 async function draw() {
   const magnets = state.site.zones.filter(isShown).flatMap(({ polygon }) => polygon);
   const corners = await pick(["Tap each corner of the zone"], { polygon: true, magnets });
   const zone = { polygon: corners.map(toCentimetres), ...state.storey };
-  await askName("Name the zone", "", (name) => editSite(({ zones }) => ({ zones: [...zones, { name, ...zone }] })));
+  await askName("Name the zone", "", (name) =>
+    editSite(({ zones }) => ({ zones: [...zones, { name, ...zone }] })),
+  );
 }
 
 const isNamed = (zone, name) => isShown(zone) && zone.name === name;
 
 const rename = (old) =>
   askName("Rename the zone", old, (name) =>
-    editSite(({ zones }) => ({ zones: zones.map((zone) => (isNamed(zone, old) ? { ...zone, name } : zone)) })),
+    editSite(({ zones }) => ({
+      zones: zones.map((zone) => (isNamed(zone, old) ? { ...zone, name } : zone)),
+    })),
   );
 
 const remove = (name) =>

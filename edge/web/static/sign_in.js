@@ -7,7 +7,8 @@ import { refreshMap, refreshSurvey } from "./state.js";
 
 const RETRY_MS = 3000;
 
-const tokenIn = (text) => (text.includes("#token=") ? decodeURIComponent(text.split("#token=")[1]) : text.trim());
+const tokenIn = (text) =>
+  text.includes("#token=") ? decodeURIComponent(text.split("#token=")[1]) : text.trim();
 
 const loadSite = () => refreshMap().then(refreshSurvey);
 
@@ -30,7 +31,12 @@ const askForToken = () =>
   ask({
     title: "This page needs its token",
     body: [
-      h("p", "Run ", h("code", "wideep page"), " on the gateway. Scan the code that it shows, or paste its link."),
+      h(
+        "p",
+        "Run ",
+        h("code", "wideep page"),
+        " on the gateway. Scan the code that it shows, or paste its link.",
+      ),
       field("Link or token", "token", { type: "password" }),
     ],
     confirm: "Open",

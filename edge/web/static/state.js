@@ -46,7 +46,8 @@ export const shownPlan = () => state.site.plans.findLast(isShown);
 
 export const shownCells = () => state.cells.filter(isShown).flatMap(({ xy }) => xy);
 
-export const shownPoints = () => state.survey.points.filter(({ place }) => isLocated(place) && isShown(place));
+export const shownPoints = () =>
+  state.survey.points.filter(({ place }) => isLocated(place) && isShown(place));
 
 export async function refreshMap() {
   const response = await load("map");
@@ -74,5 +75,6 @@ function findStoreys() {
   }
   storeys.sort((one, other) => naturally(one.building, other.building) || naturally(one.floor, other.floor));
   state.storeys = storeys;
-  state.storey = storeys.find((one) => chosenStorey && sameStorey(one, chosenStorey)) ?? storeys[0] ?? FIRST_STOREY;
+  state.storey =
+    storeys.find((one) => chosenStorey && sameStorey(one, chosenStorey)) ?? storeys[0] ?? FIRST_STOREY;
 }

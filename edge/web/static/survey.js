@@ -3,7 +3,7 @@
 import { call } from "./api.js";
 import { ask, toast } from "./dialogs.js";
 import { h } from "./dom.js";
-import { distance, nearest, toCentimetres, xyOf } from "./geometry.js";
+import { nearest, toCentimetres, xyOf } from "./geometry.js";
 import { hasMap } from "./map.js";
 import { placeAt, roomField } from "./places.js";
 import { every } from "./polling.js";
@@ -15,18 +15,30 @@ import { button, buttons, card, dropdown, note, segmented, signalBars } from "./
 import { counted, storeyName } from "./words.js";
 
 const CARRIED_KEY = `wideep surveyor ${location.pathname}`;
-const MODES = [["points", "Points"], ["walk", "Walk"], ["rooms", "Rooms"]];
+const MODES = [
+  ["points", "Points"],
+  ["walk", "Walk"],
+  ["rooms", "Rooms"],
+];
 
 let devices = null;
 let signals = {};
 let chosenMode = null;
 
-const carried = () => devices?.find((name) => name === localStorage.getItem(CARRIED_KEY)) ?? (devices?.length === 1 ? devices[0] : null);
+const carried = () =>
+  devices?.find((name) => name === localStorage.getItem(CARRIED_KEY)) ??
+  (devices?.length === 1 ? devices[0] : null);
+
+/** Training uses the recordings that have coordinates if there are any, so the two kinds do not mix. */
+const hasPoints = () => state.survey.points.some(({ place }) => isLocated(place));
+const hasRooms = () => state.survey.points.some(({ place }) => !isLocated(place));
 
 function mode() {
-  if (!hasMap()) return "rooms";
-  if (isRunning()) return progress.phase === "walking" ? "walk" : isLocated(progress.place) ? "points" : "rooms";
-  return chosenMode ?? "points";
+  if (!hasMap() && !hasPoints()) return "rooms";
+  if (isRunning())
+    return progress.phase === "walking" ? "walk" : isLocated(progress.place) ? "points" : "rooms";
+  if (hasPoints()) return chosenMode === "walk" ? "walk" : "points";
+  return chosenMode ?? (hasRooms() ? "rooms" : "points");
 }
 
 export function openSurvey(signal) {
@@ -45,13 +57,19 @@ export function openSurvey(signal) {
   return {
     panel: () => [recorderCard(), signalCard(), pointsCard(redo)],
     prompt,
-    cover: () => mode() === "rooms" && roomTiles(recordRoom),
+    cover: () =>
+      mode() === "rooms"
+        ? roomTiles(recordRoom)
+        : !hasMap() && note("Give this floor's plan its scale, under Set-up."),
     layer: () => ({ tap, draw: drawSurvey }),
   };
 }
 
 function start(request) {
-  if (!carried()) throw new Error(devices?.length ? "First choose the device that you carry." : "First enrol a device, under Set-up.");
+  if (!carried())
+    throw new Error(
+      devices?.length ? "First choose the device that you carry." : "First enrol a device, under Set-up.",
+    );
   return command("start", { devices: [carried()], ...request });
 }
 
@@ -60,7 +78,12 @@ const redo = ({ id, place }) => start({ place, replace: id });
 const recordRoom = (zone) => start({ place: placeAt(null, zone) });
 
 const askForRoom = () =>
-  ask({ title: "Which room are you in?", body: roomField(), confirm: "Record", submit: ({ zone }) => recordRoom(zone) });
+  ask({
+    title: "Which room are you in?",
+    body: roomField(),
+    confirm: "Record",
+    submit: ({ zone }) => recordRoom(zone),
+  });
 
 async function tap(point, reachM) {
   if (progress.phase === "walking") {
@@ -69,26 +92,41 @@ async function tap(point, reachM) {
   }
   if (isRunning()) return toast("Still recording. Wait for the meter, or cancel.");
   if (mode() === "walk") return start({ place: placeAt(point), walk: true });
-  const stay = nearest(shownPoints().filter(({ path }) => !path.length), ({ place }) => xyOf(place), point, reachM / 2);
+  const stay = nearest(
+    shownPoints().filter(({ path }) => !path.length),
+    ({ place }) => xyOf(place),
+    point,
+    reachM / 2,
+  );
   if (stay) {
     const body = h("p", "The new recording takes its place once it is saved.");
-    return ask({ title: `Redo ${titleOf(stay).toLowerCase()}?`, body, confirm: "Redo", submit: () => redo(stay) });
+    return ask({
+      title: `Redo ${titleOf(stay).toLowerCase()}?`,
+      body,
+      confirm: "Redo",
+      submit: () => redo(stay),
+    });
   }
-  const { suggestion } = state.survey;
-  const taken = suggestion && isLocated(suggestion) && isShown(suggestion) && distance(xyOf(suggestion), point) < reachM;
-  return start({ place: placeAt(taken ? xyOf(suggestion) : point) });
+  return start({ place: placeAt(point) });
 }
 
 function instruction() {
   const { phase, place, point, message } = progress;
   const { suggestion } = state.survey;
   if (phase === "settling") return "Stand still…";
-  if (phase === "recording") return isLocated(place) ? "Recording. Turn round slowly." : `Recording. Walk round ${place.zone}.`;
-  if (phase === "walking") return `Walk steadily, and tap each corner as you reach it (${counted(Math.max((point?.path.length ?? 1) - 1, 0), "corner")})`;
+  if (phase === "recording")
+    return isLocated(place) ? "Recording. Turn round slowly." : `Recording. Walk round ${place.zone}.`;
+  if (phase === "walking")
+    return `Walk steadily, and tap each corner as you reach it (${counted(Math.max((point?.path.length ?? 1) - 1, 0), "corner")})`;
   if (phase === "failed") return `Not saved: ${message}`;
   const elsewhere = suggestion && isLocated(suggestion) && !isShown(suggestion) && shownPoints().length > 0;
-  if (phase === "saved") return `Saved. Move on${elsewhere ? ` to ${storeyName(suggestion)}` : ""}. ${message}`;
-  return { points: "Tap where you stand", walk: "Tap where you start, and set off", rooms: "Go to a room, and record it" }[mode()];
+  if (phase === "saved")
+    return `Saved. Move on${elsewhere ? ` to ${storeyName(suggestion)}` : ""}. ${message}`;
+  return {
+    points: "Tap where you stand",
+    walk: "Tap where you start, and set off",
+    rooms: "Go to a room, and record it",
+  }[mode()];
 }
 
 function prompt() {
@@ -107,7 +145,11 @@ function prompt() {
 
 function recorderCard() {
   if (devices?.length === 0) {
-    return card("Survey", null, note("First enrol the device that you carry, under ", h("a", { href: "#setup" }, "Set-up"), "."));
+    return card(
+      "Survey",
+      null,
+      note("First enrol the device that you carry, under ", h("a", { href: "#setup" }, "Set-up"), "."),
+    );
   }
   const choices = [...(carried() ? [] : [[null, "Choose…"]]), ...(devices ?? []).map((name) => [name, name])];
   const carry = (name) => {
@@ -120,9 +162,16 @@ function recorderCard() {
   };
   return card(
     "Survey",
-    hasMap() && segmented(MODES, mode(), choose),
+    hasMap() && segmented(MODES.slice(0, hasPoints() ? 2 : 3), mode(), choose),
     h("label.inline", "I carry", dropdown("I carry", choices, carried(), carry)),
-    !hasMap() && note("This finds rooms only. For positions too, first add a floor plan with a scale."),
+    mode() !== "rooms" &&
+      hasRooms() &&
+      note(
+        "Once there are points, training leaves out the rooms recorded without a plan. Draw those as zones.",
+      ),
+    mode() === "rooms" &&
+      !hasMap() &&
+      note("This finds rooms only. For positions too, first add a floor plan with a scale."),
   );
 }
 
@@ -130,5 +179,6 @@ const signalCard = () =>
   card(
     "Signal",
     h("small", "dBm"),
-    signalBars(isRunning() ? progress.signals : signals) || note(carried() ? `No sniffer hears ${carried()} now.` : "No device is chosen."),
+    signalBars(isRunning() ? progress.signals : signals) ||
+      note(carried() ? `No sniffer hears ${carried()} now.` : "No device is chosen."),
   );

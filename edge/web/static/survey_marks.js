@@ -19,7 +19,7 @@ export function drawSurvey(pen) {
   if (!isHere(suggestion)) return;
   pen.disc(xyOf(suggestion), 11, { fill: "accent", alpha: 0.15 });
   pen.disc(xyOf(suggestion), 11, { stroke: "accent", width: 2, dash: [3, 4] });
-  pen.label("Next", xyOf(suggestion), { below: -21, fill: "accent" });
+  pen.label("Next", xyOf(suggestion), { below: [-21], fill: "accent" });
 }
 
 function drawCoverage(pen, points) {

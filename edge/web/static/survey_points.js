@@ -11,14 +11,16 @@ import { coordinates, counted, moment, percent } from "./words.js";
 
 const MAX_ROWS = 30;
 
-export const titleOf = ({ id, place, path }) => (isLocated(place) ? `${path.length ? "Walk" : "Point"} ${id}` : place.zone);
+export const titleOf = ({ id, place, path }) =>
+  isLocated(place) ? `${path.length ? "Walk" : "Point"} ${id}` : place.zone;
 
 export function pointsCard(redo) {
   const { points, coverage, outdated } = state.survey;
   const covered = coverage.find(isShown);
   function entry(point) {
     const { id, place, path, heard, time } = point;
-    const quality = id in outdated ? `lacks ${outdated[id].join(", ")}` : counted(Object.keys(heard).length, "source");
+    const quality =
+      id in outdated ? `lacks ${outdated[id].join(", ")}` : counted(Object.keys(heard).length, "source");
     return row(
       titleOf(point),
       `${isLocated(place) ? coordinates(place) : moment(time)} · ${quality}`,
@@ -30,9 +32,12 @@ export function pointsCard(redo) {
   return card(
     counted(points.length, "recording"),
     button("Undo", undo, { tone: "link", disabled: isRunning() || !points.length }),
-    covered && h("label.inline", h("progress.good", { value: covered.share }), `${percent(covered.share)} covered`),
-    rows(here.slice(0, MAX_ROWS).map(entry)) || note("Each is kept on the gateway, so you can stop and go on tomorrow."),
-    points.length >= 3 && note("When the floor is covered, ", h("a", { href: "#health" }, "train a model"), "."),
+    covered &&
+      h("label.inline", h("progress.good", { value: covered.share }), `${percent(covered.share)} covered`),
+    rows(here.slice(0, MAX_ROWS).map(entry)) ||
+      note("Each is kept on the gateway, so you can stop and go on tomorrow."),
+    points.length >= 3 &&
+      note("When the floor is covered, ", h("a", { href: "#health" }, "train a model"), "."),
   );
 }
 
@@ -43,7 +48,9 @@ function undo() {
 }
 
 const confirmDrop = (point) =>
-  confirmLoss(`Delete ${titleOf(point)}?`, `It was recorded on ${moment(point.time)}.`, "Delete", () => drop(point));
+  confirmLoss(`Delete ${titleOf(point)}?`, `It was recorded on ${moment(point.time)}.`, "Delete", () =>
+    drop(point),
+  );
 
 async function drop(point) {
   await call("survey/drop", { ids: [point.id] });
@@ -58,5 +65,7 @@ export function roomTiles(record) {
     const content = titled(room, count ? counted(count, "recording") : "Not recorded yet");
     return button(content, () => record(room), { tone: "card", disabled: isRunning() });
   };
-  return roomNames().length ? h("div.tiles", roomNames().map(tile)) : note("Each room that you record appears here.");
+  return roomNames().length
+    ? h("div.tiles", roomNames().map(tile))
+    : note("Each room that you record appears here.");
 }

@@ -14,10 +14,21 @@ const ENDINGS = {
 
 export function trainingCard({ phase, message, stage, share, summary, has_report }, refresh) {
   if (phase === "unavailable") {
-    return card("Train", null, note("This gateway cannot train. On your workstation, run:"), h("pre", "wideep retrain"));
+    return card(
+      "Train",
+      null,
+      note("This gateway cannot train. On your workstation, run:"),
+      h("pre", "wideep retrain"),
+    );
   }
   if (phase === "running") {
-    return card("Train", pill("running"), h("p", `${message}…`), h("progress", { value: share }), note(stage));
+    return card(
+      "Train",
+      pill("running"),
+      h("p", `${message}…`),
+      h("progress", { value: share }),
+      note(stage),
+    );
   }
   const start = (how) => () => call(`training/${how}`).then(refresh);
   return card(

@@ -35,13 +35,18 @@ export const titled = (title, detail) => h("span.titled", h("b", title), detail 
 export const row = (title, detail, ...controls) => h("li.row", titled(title, detail), controls);
 
 export const facts = (pairs) =>
-  h("dl.facts", Object.entries(pairs).map(([name, value]) => h("div", h("dt", name), h("dd", value))));
+  h(
+    "dl.facts",
+    Object.entries(pairs).map(([name, value]) => h("div", h("dt", name), h("dd", value))),
+  );
 
 /** One of a few choices, each `[value, label]`. */
 export const segmented = (choices, chosen, choose) =>
   h(
     "div.segmented",
-    choices.map(([value, label]) => button(label, () => choose(value), { "aria-pressed": `${value === chosen}` })),
+    choices.map(([value, label]) =>
+      button(label, () => choose(value), { "aria-pressed": `${value === chosen}` }),
+    ),
   );
 
 export const dropdown = (label, choices, chosen, choose) =>

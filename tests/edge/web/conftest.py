@@ -1,0 +1,100 @@
+"""A visitor to the page, in Chromium."""
+
+import pytest
+from playwright.sync_api import expect
+
+from benchmarks.browser import chromium
+from tests.fixtures.broker import wait_for
+
+SCREENS = {
+    "desktop": {"viewport": {"width": 1280, "height": 760}},
+    "phone": {"viewport": {"width": 390, "height": 780}, "is_mobile": True, "has_touch": True},
+}
+PATIENCE_MS = 60_000
+
+# Where on the screen a place in metres, or a pixel of the plan, is drawn once the map has settled.
+ON_SCREEN = """async ([x, y, onPlan]) => {
+  const { camera } = await import("./static/map.js");
+  const { shownPicture } = await import("./static/pictures.js");
+  for (let n = 0; n < 3 || (onPlan && !shownPicture()); n++) await new Promise(requestAnimationFrame);
+  const matrix = onPlan ? camera.matrix.multiply(shownPicture().matrix) : camera.matrix;
+  const point = matrix.transformPoint({ x, y });
+  return { x: point.x, y: point.y };
+}"""
+COLOUR = "(canvas, { x, y }) => [...canvas.getContext('2d').getImageData(x, y, 1, 1).data]"
+OPAQUE = """(canvas, { x, y, reach }) => canvas.getContext("2d")
+  .getImageData(x - reach, y - reach, 2 * reach, 2 * reach)
+  .data.filter((value, index) => index % 4 === 3 && value === 255).length"""
+
+
+class Visitor:
+    def __init__(self, page, touch):
+        self.page, self._touch = page, touch
+
+    def open(self, view):
+        self.page.get_by_role("navigation").get_by_role("link", name=view).click()
+
+    def press(self, name):
+        dialog = self.page.get_by_role("dialog")
+        (dialog if dialog.count() else self.page).get_by_role("button", name=name, exact=True).click()
+
+    def answer(self, button, **fields):
+        """Fills in the dialog, by the names of its fields, and waits for it to be accepted."""
+        dialog = self.page.get_by_role("dialog")
+        for name, value in fields.items():
+            dialog.locator(f"[name={name}]").fill(str(value))
+        dialog.get_by_role("button", name=button, exact=True).click()
+        expect(dialog).to_have_count(0)
+
+    def sees(self, text):
+        expect(self.page.get_by_text(text).first).to_be_visible()
+
+    def tap(self, x, y, on_plan=False):
+        canvas, position = self.page.locator("#dots"), self.page.evaluate(ON_SCREEN, [x, y, on_plan])
+        (canvas.tap if self._touch else canvas.click)(position=position)
+
+    def upload(self, content, name="plan.png"):
+        self.press("Upload a plan")
+        self.page.get_by_label("Picture").set_input_files(
+            {"name": name, "mimeType": "image/png", "buffer": content}
+        )
+
+    def colour_at(self, canvas, x, y):
+        """Red, green, blue and alpha."""
+        return self.page.locator(canvas).evaluate(COLOUR, self.page.evaluate(ON_SCREEN, [x, y, False]))
+
+    def has_dot_near(self, x, y, reach_m=2.0):
+        here, beside = (self.page.evaluate(ON_SCREEN, [x + shift, y, False]) for shift in (0, reach_m))
+        reach = round(abs(complex(here["x"] - beside["x"], here["y"] - beside["y"])))
+        return self.page.locator("#dots").evaluate(OPAQUE, here | {"reach": reach}) > 50
+
+    def sees_dot_near(self, x, y):
+        wait_for(lambda: self.has_dot_near(x, y), every_s=0.2)
+
+
+@pytest.fixture(scope="module")
+def browser():
+    """Playwright keeps an event loop running in this thread, so it must end before other modules' tests."""
+    expect.set_options(timeout=PATIENCE_MS)
+    with chromium() as browser:
+        yield browser
+
+
+@pytest.fixture
+def visit(browser):
+    """visit(link, screen="desktop") -> Visitor. A script's error, or a request elsewhere, fails the test."""
+    contexts, faults = [], []
+
+    def start(link, screen="desktop"):
+        contexts.append(browser.new_context(**SCREENS[screen]))
+        page, own = contexts[-1].new_page(), link.partition("#")[0]
+        page.set_default_timeout(PATIENCE_MS)
+        page.on("pageerror", faults.append)
+        page.on("request", lambda request: request.url.startswith(own) or faults.append(request.url))
+        page.goto(link)
+        return Visitor(page, screen == "phone")
+
+    yield start
+    for context in contexts:
+        context.close()
+    assert faults == []

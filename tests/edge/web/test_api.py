@@ -1,0 +1,141 @@
+"""The JSON API and its guard, on the real daemon."""
+
+import json
+import re
+import socket
+import stat
+import subprocess
+import sys
+from contextlib import ExitStack
+from pathlib import Path
+
+import pytest
+
+from benchmarks.browser import reporting
+from tests.fixtures.broker import next_json, wait_for
+from wideep.edge.admin.messages import MAX_PLAN_BYTES
+from wideep.edge.web import access
+from wideep.edge.web.api import Api
+from wideep.edge.web.server import MAX_CONNECTIONS
+from wideep.firmware_bridge.simulator.crowd import Crowd
+
+ROUTES = [(route.method, route.path) for route in Api(None, None, None).routes()]
+
+
+def wideep(*arguments):
+    return subprocess.run(
+        [sys.executable, "-m", "wideep", *map(str, arguments)], capture_output=True, text=True
+    )
+
+
+def test_every_route_needs_the_token_and_the_token_reaches_no_log(serve_web):
+    web = serve_web()
+    for method, path in ROUTES:
+        for header in (
+            "",
+            "Bearer",
+            "Bearer wrong",
+            f"Bearer {web.token}x",
+            "Bearer é",
+            f"Basic {web.token}",
+        ):
+            response = web.request(method, path.format(name="a.png"), headers={"Authorization": header})
+            assert (response.status, list(json.loads(response.content))) == (401, ["error"]), path
+    with socket.create_connection(("127.0.0.1", web.port)) as nonsense:
+        nonsense.sendall(f"GET / HTTP/1.1\r\nAuthorization Bearer {web.token}\r\n\r\n".encode())
+        assert b" 400 " in nonsense.recv(100)
+    assert web.address.startswith("http://127.0.0.1:")
+    assert web.token not in web.daemon.log()
+    assert stat.S_IMODE((web.daemon.state / "http.token").stat().st_mode) == 0o600
+
+
+def test_the_link_is_printed_and_outlasts_a_restart(serve_web, tmp_path):
+    web = serve_web()
+    web.daemon.stop()
+    web.daemon.start()
+    printed = wideep("page", "--state", web.daemon.state, "--http", "gateway.example:8471").stdout
+    assert printed.endswith(f"\nhttp://gateway.example:8471/#token={web.token}\n") and "█" in printed
+    assert "no gateway has served the page" in wideep("page", "--state", tmp_path).stderr
+
+
+@pytest.mark.parametrize(
+    ("listen", "meant"),
+    [("8471", ("127.0.0.1", 8471)), (":80", ("127.0.0.1", 80)), ("[::1]:80", ("::1", 80))],
+)
+def test_an_address_without_a_host_is_loopback(listen, meant):
+    assert access.host_and_port(listen) == meant
+
+
+def test_a_port_that_is_taken_is_a_clear_error(serve):
+    with socket.create_server(("127.0.0.1", 0)) as taken:
+        daemon = serve("--http", str(taken.getsockname()[1]), wait=False)
+        wait_for(lambda: not daemon.running)
+    assert "cannot serve the page at 127.0.0.1" in daemon.log()
+
+
+def test_bad_requests_get_their_reason(serve_web):
+    web = serve_web()
+
+    def refusal(method, path, body=None, headers=None):
+        response = web.request(method, path, body, headers)
+        return response.status, json.loads(response.content)["error"]
+
+    drawing = json.dumps({"content": "PHN2ZyB4bWxucz0iaHR0cDovL3d3dy53My5vcmcvMjAwMC9zdmciLz4="})
+    status, reason = refusal("POST", "/api/plan/put", drawing)
+    assert status == 400 and "not a whole PNG" in reason
+    status, reason = refusal("POST", "/api/plan/put", headers={"Content-Length": str(2 * MAX_PLAN_BYTES)})
+    assert status == 413 and "over the limit" in reason
+    status, reason = refusal("POST", "/api/device/forget", '{"nmae": "x"}')
+    assert status == 400 and "nmae" in reason
+    assert refusal("POST", "/api/survey/start", "[" * 100_000)[0] == 400
+    assert refusal("GET", "/api/device/forget")[0] == 405
+    for path in ("/api/posterior?device=nobody", "/api/plans/..%2Fhttp.token", "/static/..%2Fserver.py"):
+        assert refusal("GET", path)[0] == 404
+    assert web.call("site/get")["plans"] == []
+
+
+def test_positions_the_posterior_and_the_map_agree(serve_web, simulated, mosquitto):
+    web = serve_web("--model", simulated.model_path)
+    web.enrol("keys")
+    crowd = Crowd(simulated.radio(), ["tag-0"])
+    crowd.standing["tag-0"] = 3, 11, 0
+    with reporting(crowd, mosquitto):
+        [position] = wait_for(lambda: [one for one in web.get("positions") if one["zone"] == "kitchen"])
+        likely = web.get("posterior?device=keys")
+    assert position["device"] == "keys" and position["model"] == web.get("map")["model"]
+    assert [cell["share"] for cell in likely] == sorted((cell["share"] for cell in likely), reverse=True)
+    assert sum(cell["share"] for cell in likely if cell["zone"] == "kitchen") > 0.5
+    [storey] = web.get("map")["cells"]
+    assert storey["xy"] == simulated.model.cells.xy.tolist() and "kitchen" in storey["zones"]
+    assert b"wideep_fixes_total" in web.request("GET", "/metrics").content
+
+    unchanged = {"If-None-Match": web.request("GET", "/api/map").headers["ETag"]}
+    assert web.request("GET", "/api/map", headers=unchanged).status == 304
+    web.call("site/set", site={"zones": [{"name": "nook", "polygon": [[0, 0], [3, 0], [0, 3]]}]})
+    assert b"nook" in web.request("GET", "/api/map", headers=unchanged).content
+
+
+def test_browsers_that_stop_reading_delay_no_position(serve_web, simulated, mosquitto, client):
+    web = serve_web("--model", simulated.model_path)
+    web.enrol("keys")
+    request = f"GET /api/map HTTP/1.1\r\nHost: x\r\nAuthorization: Bearer {web.token}\r\n\r\n".encode()
+    with ExitStack() as stack:
+        stalled = [
+            stack.enter_context(socket.create_connection(("127.0.0.1", web.port), timeout=60))
+            for _ in range(MAX_CONNECTIONS + 20)
+        ]
+        for one in stalled[-3:]:
+            one.sendall(request * 1500)  # the answers overflow the sockets' buffers
+        client.subscribe("wideep/home/device/keys/position")
+        with reporting(Crowd(simulated.radio(), ["tag-0"]), mosquitto):
+            assert len({next_json(client, "/position")["time"] for _ in range(3)}) == 3
+        assert web.get("positions")
+        with pytest.raises(ConnectionError):  # the oldest has made room
+            stalled[0].sendall(request)
+            stalled[0].recv(1) or stalled[0].sendall(request)
+        assert web.daemon.stop() == 0
+
+
+def test_the_docs_list_every_route():
+    documented = set(re.findall(r"`(?:GET |POST )?/?(?:api/)?([a-z/]+)", Path("docs/web.md").read_text()))
+    assert {path.removeprefix("/").removeprefix("api/").split("{")[0] for _, path in ROUTES} <= documented

@@ -1,0 +1,34 @@
+"""`wideep demo`."""
+
+import signal
+from contextlib import suppress
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+import wideep
+from wideep.cli.progress import progress_bar
+
+app = typer.Typer()
+
+
+@app.command(rich_help_panel="Start")
+def demo(
+    seconds: Annotated[
+        float | None, typer.Option(metavar="N", min=0, help="Stop after showing positions for this long.")
+    ] = None,
+    http: Annotated[
+        str, typer.Option(metavar="HOST:PORT", help="Where to serve the page. Port 0 is any free one.")
+    ] = "127.0.0.1:0",
+) -> None:
+    """Try it all on a simulated building, with no hardware and no broker."""
+    from wideep.demo.run import run_demo
+
+    def train(survey: Path, model: Path) -> None:
+        with progress_bar() as progress:
+            wideep.train(survey, model, progress=progress)
+
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    with suppress(KeyboardInterrupt):
+        run_demo(train, http, seconds)

@@ -1,0 +1,1 @@
+"""`wideep demo`: a whole site in one process, with a simulated building in place of the hardware."""

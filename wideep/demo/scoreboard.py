@@ -1,0 +1,56 @@
+"""The gateway's positions beside the true ones."""
+
+import math
+from datetime import datetime
+
+from rich import box
+from rich.table import Table
+from rich.text import Text
+
+from wideep.firmware_bridge.simulator.crowd import Crowd
+from wideep.firmware_bridge.wire import Position
+
+HALF_WINDOW_S = 0.5  # a fix bears the time of its window's end, and describes its middle
+
+
+class Scoreboard:
+    def __init__(self, crowd: Crowd, began_s: float) -> None:
+        """`began_s` is the wall time of the crowd's time 0."""
+        self._crowd, self._began_s = crowd, began_s
+        self._rows: dict[str, tuple[str, ...]] = {}
+        self._fixes = self._right_zones = 0
+        self._total_error_m = 0.0
+
+    def add(self, fix: Position) -> None:
+        if fix.x is None or fix.y is None or fix.device not in self._crowd.identities:
+            return
+        wall_s = datetime.fromisoformat(fix.time.replace("Z", "+00:00")).timestamp()
+        truth = self._crowd.at(max(wall_s - self._began_s - HALF_WINDOW_S, 0))
+        row = self._crowd.identities.index(fix.device)
+        (x, y), floor, zone = truth.xy[row], truth.floor[row], truth.zone[row]
+        error_m = math.hypot(fix.x - x, fix.y - y)
+        self._fixes += 1
+        self._right_zones += fix.zone == zone
+        self._total_error_m += error_m
+        self._rows[fix.device] = (
+            f"{fix.x:4.1f} {fix.y:4.1f}  {fix.floor}  {fix.zone or ''}",
+            f"{x:4.1f} {y:4.1f}  {floor}  {zone}",
+            f"{error_m:.1f} m",
+        )
+
+    def summary(self) -> str:
+        if not self._fixes:
+            return "No position yet."
+        return (
+            f"Simulated: mean error {self._total_error_m / self._fixes:.2f} m, "
+            f"right room {self._right_zones / self._fixes:.0%}, over {self._fixes} positions."
+        )
+
+    def __rich__(self) -> Table:
+        table = Table("Device", box=box.SIMPLE_HEAD, caption=self.summary(), caption_justify="left")
+        table.add_column("Found: x, y, floor, room", min_width=26)
+        table.add_column("True (simulated)", min_width=26, style="dim")
+        table.add_column("Error", justify="right")
+        for device, row in sorted(self._rows.items()):
+            table.add_row(Text(device), *map(Text, row))
+        return table
