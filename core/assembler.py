@@ -10,8 +10,8 @@ gives no scan. In a scan, a source is
 - *unheard* otherwise.
 """
 
-# Cython spells its array types as slices, which mypy does not take for types.
-# mypy: disable-error-code="valid-type, type-arg"
+# Cython ships no types for its decorators, and spells array types as slices.
+# mypy: disable-error-code="import-untyped, untyped-decorator, valid-type"
 
 from __future__ import annotations
 
@@ -20,7 +20,7 @@ from typing import NamedTuple
 
 import cython
 import numpy as np
-from cython.cimports.libc.math import INFINITY, NAN, log10  # type: ignore[import-not-found]
+from cython.cimports.libc.math import INFINITY, NAN, log10
 from numpy.typing import ArrayLike
 
 from wideep.core.arrays import Bools, Doubles, Floats, Indices, Ints
@@ -106,7 +106,7 @@ class _Device:
     is_open: cython.bint
     first_row: cython.Py_ssize_t  # of the open window, in a recording
 
-    def __init__(self, slot: int, length_s: float) -> None:
+    def __init__(self, slot: cython.int, length_s: float) -> None:
         self.slot, self.length_s, self.links = slot, length_s, {}
         self.heard_s = self.end_s = -FOREVER
 
@@ -144,7 +144,7 @@ class Assembler:
     _rss_dbm: cython.float[:, ::1]
     _masked: cython.uchar[:, ::1]
 
-    def __init__(self, sources: int, window: Window, live: bool = True) -> None:
+    def __init__(self, sources: cython.int, window: Window, live: bool = True) -> None:
         self._length_s, self._live = window.length_s, live
         self._devices = {}
         self._next_due_s = FOREVER
@@ -153,13 +153,13 @@ class Assembler:
     @property
     def next_due_s(self) -> float:
         """`due` has nothing before this time. It is infinite while no device is heard."""
-        return -FOREVER if self._count else self._next_due_s
+        return float(-FOREVER if self._count else self._next_due_s)
 
     @cython.ccall
     def add(
         self,
         now_s: cython.double,
-        slot: int,
+        slot: cython.int,
         source: cython.Py_ssize_t,
         rssi_dbm: cython.double,
         count: cython.double = 1,
@@ -185,18 +185,18 @@ class Assembler:
         link.packets += count
         device.heard_s = max(device.heard_s, now_s)
 
-    def add_scan(self, now_s: float, slot: int, sources: ArrayLike, rssi_dbm: ArrayLike) -> None:
+    def add_scan(self, now_s: float, slot: cython.int, sources: ArrayLike, rssi_dbm: ArrayLike) -> None:
         """A whole scan of access points, made by the device itself. It is due at once."""
         row = self._new_row(slot, now_s)
         np.asarray(self._rss_dbm)[row, np.asarray(sources, np.intp)] = rssi_dbm
 
-    def alive(self, now_s: float, source: int, patience_s: float = 0) -> None:
+    def alive(self, now_s: float, source: cython.int, patience_s: float = 0) -> None:
         """Any message of a source. One that sends no heartbeat needs the `patience_s` of a longer wait."""
         speaker: _Source = self._sources[source]
         speaker.patience_s = patience_s
         speaker.spoke(now_s)
 
-    def set_online(self, now_s: float, source: int, online: bool) -> None:
+    def set_online(self, now_s: float, source: cython.int, online: cython.bint) -> None:
         """What a source, or its last will, says of it. Its next message puts it online again."""
         self._close_until(now_s)
         speaker: _Source = self._sources[source]
@@ -218,7 +218,7 @@ class Assembler:
             np.array(self._masked[:count]).view(np.bool_),
         )
 
-    def forget(self, slot: int) -> None:
+    def forget(self, slot: cython.int) -> None:
         """Frees a slot for another device, and drops the scans that it has waiting."""
         self._devices.pop(slot, None)
         kept = np.flatnonzero(np.asarray(self._slots)[: self._count] != slot)
@@ -226,12 +226,12 @@ class Assembler:
             table[: len(kept)] = table[kept]
         self._count = len(kept)
 
-    def set_rhythm(self, slot: int, length_s: float = 0, period_s: float = 0) -> None:
+    def set_rhythm(self, slot: cython.int, length_s: float = 0, period_s: float = 0) -> None:
         """States a device's window and how often it speaks. 0: the model's window, a learned period."""
         device: _Device = self._device(slot)
         device.length_s, device.stated_period_s = length_s or self._length_s, period_s
 
-    def period_s(self, slot: int) -> float:
+    def period_s(self, slot: cython.int) -> float:
         """How often one source hears the device; 0 until that is known."""
         device: _Device | None = self._devices.get(slot)
         return 0.0 if device is None else device.stated_period_s or device.period_s
@@ -274,7 +274,7 @@ class Assembler:
                 for device in self._devices.values():
                     self._begin_afresh(device)
             if not is_reading[row]:
-                self.set_online(time_s[row], sources[row], bool(readings.status[row] != OFFLINE))
+                self.set_online(time_s[row], sources[row], readings.status[row] != OFFLINE)
                 continue
             if moved[row]:
                 self._begin_afresh(self._device(slots[row]))
@@ -283,7 +283,7 @@ class Assembler:
         return scans, np.array(self._first_rows[: len(scans.slots)])
 
     @cython.cfunc
-    def _device(self, slot: int) -> _Device:
+    def _device(self, slot: cython.int) -> _Device:
         device: _Device | None = self._devices.get(slot)
         if device is None:
             device = self._devices[slot] = _Device(slot, self._length_s)

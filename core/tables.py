@@ -6,7 +6,7 @@ import re
 import sys
 import unicodedata
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 
@@ -31,13 +31,14 @@ class Table:
     """The rows under a file's header, as text. Empty rows are gone."""
 
     name: str
-    cells: pl.DataFrame
+    cells: dict[str, pl.Series]  # not a frame, which would take a name such as ^a$ for a pattern
     lines: Indices  # of each row, in the file
     separator: str
+    content: bytes = field(repr=False)
 
     @property
     def columns(self) -> list[str]:
-        return self.cells.columns
+        return list(self.cells)
 
     @cached_property
     def _columns_by_key(self) -> dict[str, list[str]]:
@@ -68,9 +69,19 @@ class Table:
         """Raises, for the first of the faulty rows if there is one."""
         if faulty.any():
             row = int(faulty.argmax())
-            found = self.cells[row, column]
+            found = self.cells[column][row]
             shown = "empty" if found is None else repr(str(found)[:40])
             raise WideepError(f"{self.where(row)}: {column} is {shown}, {fault}")
+
+    def refuse_cut_rows(self, column: str) -> None:
+        """Some programs leave off a row's last empty cells. One or two rows that end early are damaged."""
+        empty = np.flatnonzero(self.cells[column].is_null().to_numpy())
+        texts = self.content.split(b"\n") if len(empty) else []
+        needed, separator = self.columns.index(column), self.separator.encode()
+        cut = [row for row in empty if texts[self.lines[row] - 1].count(separator) < needed]
+        # A line break within quotes puts lines and rows out of step.
+        if 0 < len(cut) <= 2 and all(text.count(b'"') % 2 == 0 for text in texts):
+            raise WideepError(f"{self.where(cut[0])}: the row ends before {column}: a cell may be missing")
 
     def distinct(self, column: str) -> tuple[Labels, Indices]:
         """A column's texts, trimmed, in order of first use; and which of them each row has."""
@@ -117,22 +128,22 @@ def parse_table(content: bytes, name: str, expect: Collection[str] = ()) -> Tabl
     names, separator = _column_names(header.cells, name), header.separator
     cells = split_rows(content, name, header, expect)
     lines = np.arange(len(cells)) + header.line + 1
-    beyond = _filled(cells.drop_in_place(cells.columns[-1]))
+    beyond = ~_says(cells.drop_in_place(cells.columns[-1]), "")
     if beyond.any():
         raise WideepError(
             f"{name}, line {lines[beyond.argmax()]}: more cells than the header's {len(names)}: "
             f"put quotes round a value that holds {separator!r}"
         )
-    cells.columns = names
     wanted = _holds_data(cells, header.cells)
     if not wanted.all() and not any(column_key(one) in expect for one in names):
         # With no column that says what a row is, a row of empty cells is a row; an empty line is not.
         texts = content.split(b"\n")
         for row in np.flatnonzero(~wanted):
             wanted[row] = texts[lines[row] - 1].strip(b" \r") == separator.encode() * (len(names) - 1) != b""
-    if len(cells) and _states_units(cells.row(0)):
-        wanted[0] = False
-    return Table(name, cells if wanted.all() else cells.filter(wanted), lines[wanted], separator)
+    if wanted.any() and _states_units(cells.row(first := int(wanted.argmax()))):
+        wanted[first] = False
+    kept = cells if wanted.all() else cells.filter(wanted)
+    return Table(name, dict(zip(names, kept, strict=True)), lines[wanted], separator, content)
 
 
 def _column_names(header: list[str], name: str) -> list[str]:
@@ -149,11 +160,10 @@ def _column_names(header: list[str], name: str) -> list[str]:
     return names
 
 
-def _filled(column: pl.Series) -> Bools:
-    filled = (
-        column.str.strip_chars().fill_null("") != "" if column.dtype == pl.String else column.is_not_null()
-    )
-    return filled.to_numpy(writable=True)
+def _says(column: pl.Series, text: str) -> Bools:
+    if column.null_count() == len(column):
+        return np.full(len(column), not text)
+    return column.cast(pl.String).str.strip_chars().fill_null("").eq(text).to_numpy()
 
 
 def _states_units(row: tuple[object, ...]) -> bool:
@@ -164,15 +174,16 @@ def _states_units(row: tuple[object, ...]) -> bool:
 def _holds_data(cells: pl.DataFrame, header: list[str]) -> Bools:
     """False for an empty row, and for the header again, where files were joined end to end."""
     columns = cells.get_columns()
-    empty = np.arange(len(cells))
-    for column in sorted(columns, key=pl.Series.null_count):
-        if not len(empty := empty[~_filled(column.gather(empty))]):
-            break
-    repeats = np.ones(len(cells), np.bool_)
-    for column, name in zip(columns[-2:], header[-2:], strict=True):
-        repeats &= column.cast(pl.String).fill_null("").str.strip_chars().eq(name.strip()).to_numpy()
-    repeats[empty] = True
-    return ~repeats
+    empty = [(column, "") for column in sorted(columns, key=pl.Series.null_count)]
+    # The first name is left out if it can be: a byte-order mark may stand before it.
+    named = [(column, name.strip()) for column, name in zip(columns, header, strict=True)]
+    holds = np.ones(len(cells), np.bool_)
+    for texts in (empty, named[1:] or named):
+        rows = np.flatnonzero(_says(*texts[0]))
+        for column, text in texts[1:]:
+            rows = rows[_says(column.gather(rows), text)] if len(rows) else rows
+        holds[rows] = False
+    return holds
 
 
 def csv_bytes(columns: Mapping[str, ArrayLike | pl.Series]) -> bytes:
@@ -184,7 +195,10 @@ def csv_bytes(columns: Mapping[str, ArrayLike | pl.Series]) -> bytes:
 
 
 def _writable(name: str, values: ArrayLike | pl.Series) -> pl.Series:
-    column = pl.Series(re.sub(f"^{_FORMULA}", r"'\g<0>", name), values)
+    column = pl.Series(
+        re.sub(f"^{_FORMULA}", r"'\g<0>", name),
+        values if isinstance(values, pl.Series) else np.asarray(values),
+    )
     if column.dtype.is_float():
         return column.fill_nan(None)
     if column.dtype != pl.String:

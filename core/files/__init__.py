@@ -40,12 +40,11 @@ def read_file(path: str | Path, window: Window | None = None) -> ScanFile:
         scans, form = parse_find3(content, str(path))
         return ScanFile(scans, form.write(scans.time_s))
     columns, time_s, form = _open_table(content, path)
-    del content
     if "rssi" not in columns.roles:
         written = columns.table.cells[columns.roles["time"]] if "time" in columns.roles else pl.Series(time_s)
         return ScanFile(scans_of(columns, time_s), written)
     readings = readings_of(columns, time_s)
-    del columns
+    del content, columns  # The text is several times the size of what is still needed.
     try:
         scans = assemble(readings, window or Window())
     except WideepError as error:

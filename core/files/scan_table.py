@@ -33,13 +33,15 @@ def scans_of(columns: Columns, time_s: Doubles) -> Scans:
     table = columns.table
     others = [name for name in columns.others() if name not in _UJI_EXTRAS]
     names = [name for name in others if not _is_named_otherwise(name)]
-    heard = {one.name: levels for one in table.as_numbers(names) if (levels := _levels(table, one))}
+    numbers = dict(zip(names, table.as_numbers(names), strict=True))
+    heard = {name: levels for name in names if (levels := _levels(table, name, numbers[name]))}
     sources = tuple(heard)
     if not sources:
         raise WideepError(
             f"{table.name} has no signal strengths: it needs a column of negative dBm for each source, "
             "or the columns time, device, sniffer and rssi"
         )
+    table.refuse_cut_rows(sources[-1])
     columns.ignore([name for name in others if name not in heard], "columns that are not signal strengths")
     first: dict[str, str] = {}
     for name in sources:
@@ -60,12 +62,12 @@ def _is_named_otherwise(name: str) -> bool:
     return key in KEYS or _NOT_A_SOURCE.fullmatch(key) is not None
 
 
-def _levels(table: Table, numbers: pl.Series) -> tuple[Indices, Floats] | None:
+def _levels(table: Table, name: str, numbers: pl.Series) -> tuple[Indices, Floats] | None:
     """The rows that heard this source, and how well; None if the column is no source.
 
     It is one if most of what it holds, marks aside, are usual levels. Then a stray value in it is refused.
     """
-    values, texts = numbers.to_numpy(), table.cells[numbers.name]
+    values, texts = numbers.to_numpy(), table.cells[name]
     rows = np.flatnonzero((values == values) & (values != NOT_HEARD[0]))
     levels_dbm, impossible = sift(values[rows])
     faults = np.count_nonzero(impossible) + numbers.null_count() - texts.null_count()
@@ -80,7 +82,7 @@ def _levels(table: Table, numbers: pl.Series) -> tuple[Indices, Floats] | None:
     if faults:
         faulty = (numbers.is_null() & texts.is_not_null()).to_numpy(writable=True)
         faulty[rows[impossible]] = True
-        table.refuse(numbers.name, faulty, IMPOSSIBLE)
+        table.refuse(name, faulty, IMPOSSIBLE)
     return rows, levels_dbm
 
 

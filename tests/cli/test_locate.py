@@ -68,9 +68,9 @@ def test_locate_writes_a_row_for_each_scan_in_order(model, scans, tmp_path):
     assert text == run("locate", model, scans)
     assert text.startswith("time,device,x,y,floor,building,zone,radius_m,state\n")
     assert [[row[key] for key in ("time", "x", "floor", "zone", "state")] for row in rows_of(text)] == [
-        ["2027-01-02T08:00:00+01:00", "0.0", "0", "Küche", "live"],
+        ["2027-01-02T08:00:00+01:00", "0", "0", "Küche", "live"],
         ["2027-01-02T08:00:01+01:00", "", "", "", "unknown"],
-        ["2027-01-02T09:00:00+01:00", "10.0", "0", "'=hall", "live"],
+        ["2027-01-02T09:00:00+01:00", "10", "0", "'=hall", "live"],
     ]
 
 

@@ -61,8 +61,8 @@ def test_a_column_that_is_not_rss_is_named_and_left_out(saved, caplog, name, val
     assert name in caplog.text
 
 
-def test_a_source_may_be_named_by_a_number_or_never_be_heard(saved):
-    assert read_scans(saved("x,y,1,2,3\n0,0,-50,,100\n")).sources == ("1", "2", "3")
+def test_a_source_may_have_any_name_or_never_be_heard(saved):
+    assert read_scans(saved("x,y,1,^a$,*\n0,0,-50 dBm,,100\n")).sources == ("1", "^a$", "*")
 
 
 @pytest.mark.parametrize("last", ["-70", "-70.5", "n/a"])
@@ -74,6 +74,11 @@ def test_a_wide_table_reads_the_same_whatever_its_last_cell(saved, last):
     np.testing.assert_array_equal(
         scans.rss_dbm[:, -2:], [[-50, -60], [NAN, NAN if last == "n/a" else float(last)]]
     )
+
+
+def test_rows_may_leave_off_their_last_empty_cells(saved):
+    scans = read_scans(saved("x,y,a,b,note\n" + "1,2,-50\n" * 3 + "1,2,,-60\n"))
+    np.testing.assert_array_equal(scans.rss_dbm[2:], [[-50, NAN], [NAN, -60]])
 
 
 def test_a_scan_that_heard_nothing_keeps_its_row(saved):
@@ -185,6 +190,7 @@ READINGS = "time,device,sniffer,rssi"
         ("x,y,a\n1,inf,-50\n", "line 2: y is 'inf'"),
         ("x,y,a\n1,,-50\n", "line 2: y is empty"),
         ('x,y,a\n"1,234",2,-50\n', "line 2: x is '1,234', which is not clearly a number"),
+        ("x,y,a,b\n1,2,-50,\n1,2,-60\n1,2,-50,-60\n", "line 3: the row ends before b"),
         ("x,y,a\n1,5,2,5,-50\n", "line 2: more cells"),
         ('zone,a\nhall,-50\n"dock,-50\n', "line 3: a quotation mark"),
         ("zone,a\nha\x1bll,-50\n", "line 2: .* control character"),
