@@ -3,9 +3,9 @@
 import logging
 import os
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Protocol
 
 import numpy as np
 
@@ -25,7 +25,15 @@ from wideep.core.tracker import track_scans
 if TYPE_CHECKING:
     from polars import Series
 
-AnyModel = str | Path | Model | Localizer
+
+class HasModel(Protocol):
+    """A localizer, or what `wideep.train` returns."""
+
+    @property
+    def model(self) -> Model: ...
+
+
+AnyModel = str | os.PathLike[str] | Model | HasModel
 AnyScans = str | Path | Scans
 AnySite = str | Path | Site
 
@@ -62,12 +70,12 @@ class Located:
 
 def load(model: AnyModel, *, site: AnySite | None = None, **options: Any) -> Localizer:
     """A localizer for a model, with a site's zones laid over it. The options are those of `Localizer`."""
-    if isinstance(model, Localizer):
-        if site is None and not options:
-            return model
+    if isinstance(model, Localizer) and site is None and not options:
+        return model
+    if isinstance(model, str | os.PathLike):
+        model = model_file.load(Path(model))
+    elif not isinstance(model, Model):
         model = model.model
-    if not isinstance(model, Model):
-        model = model_file.load(model)
     if site is not None:
         site = _site(site)
         if empty := site.empty_zones(model):
@@ -114,6 +122,10 @@ def evaluate(
     if not (truth.has_xy and cells.has_xy) and not ((truth.zone != "").any() and (cells.zone != "").any()):
         needed = "x and y" if cells.has_xy else "zone, since the model knows rooms alone"
         raise WideepError(f"{_name(scans)}: no true places to compare with: give the columns {needed}")
+    if report is not None:
+        from wideep.trainer.report import write_test_report
+
+        write_test_report(report, localizer, replace(located.scans, places=truth), located.fixes)
     return measure(truth, located.fixes)
 
 

@@ -126,6 +126,11 @@ def test_readings_get_a_fix_a_window_and_tracking_steadies_them(simulated, tmp_p
     assert tracked["mean_m"] < alone["mean_m"] < 4
 
 
+def test_evaluate_writes_a_report_that_holds_its_figures(simulated, tmp_path):
+    accuracy = wideep.evaluate(simulated.model, simulated.survey_path, report=tmp_path / "report.html")
+    assert f"{accuracy.mean_m:.2f}" in (tmp_path / "report.html").read_text(encoding="utf-8")
+
+
 def test_evaluate_says_when_a_file_has_no_true_places(model):
     with pytest.raises(wideep.WideepError, match="no true places"):
         wideep.evaluate(model, wideep.Scans.of([[-50]], ["west"]))
