@@ -195,9 +195,8 @@ def csv_bytes(columns: Mapping[str, ArrayLike | pl.Series]) -> bytes:
 
 
 def _writable(name: str, values: ArrayLike | pl.Series) -> pl.Series:
-    column = pl.Series(
-        re.sub(f"^{_FORMULA}", r"'\g<0>", name),
-        values if isinstance(values, pl.Series) else np.asarray(values),
+    column = (values if isinstance(values, pl.Series) else pl.Series(np.asarray(values))).alias(
+        re.sub(f"^{_FORMULA}", r"'\g<0>", name)
     )
     if column.dtype.is_float():
         return column.fill_nan(None)

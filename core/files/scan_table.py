@@ -7,7 +7,7 @@ import polars as pl
 
 from wideep.core.arrays import Doubles, Floats, Indices
 from wideep.core.errors import WideepError
-from wideep.core.files.columns import KEYS, Columns, log
+from wideep.core.files.columns import NAMES, READINGS_ONLY, Columns, log
 from wideep.core.levels import IMPOSSIBLE, NOT_HEARD, sift
 from wideep.core.names import source_key
 from wideep.core.scans import Scans
@@ -24,6 +24,7 @@ _NOT_A_SOURCE = re.compile(
     r"|temp(erature)?(_[cf])?|humidity|pressure|battery|noise(_floor)?|tx_?power|gain|offset|channel"
     r"|(mean|min|max|avg|average)(_rssi?)?|(column|unnamed)_\d+"
 )
+_ROLES = {key for role, keys in NAMES.items() if role not in READINGS_ONLY for key in keys}
 _UJI_EXTRAS = {"SPACEID", "RELATIVEPOSITION", "USERID"}
 # A source is seldom stronger than this; a small negative number is something else.
 STRONG_DBM = -20
@@ -59,7 +60,7 @@ def scans_of(columns: Columns, time_s: Doubles) -> Scans:
 
 def _is_named_otherwise(name: str) -> bool:
     key = column_key(name)
-    return key in KEYS or _NOT_A_SOURCE.fullmatch(key) is not None
+    return key in _ROLES or _NOT_A_SOURCE.fullmatch(key) is not None
 
 
 def _levels(table: Table, name: str, numbers: pl.Series) -> tuple[Indices, Floats] | None:

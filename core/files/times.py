@@ -47,7 +47,7 @@ class TimeForm:
 def read_times(table: Table, column: str) -> tuple[Doubles, TimeForm]:
     """Seconds, NaN where the cell is empty. A date without a zone is taken as UTC."""
     texts = table.cells[column]
-    first = next((text.strip() for text in texts.drop_nulls().head(100) if text.strip()), "")
+    first = next((text.strip()[:64] for text in texts.drop_nulls().head(100) if text.strip()), "")
     if re.search(r"\d:\d|\d[-/]\d|[^\W\d]{3}.* ?\d|^\d\d?\.\d\d?\.\d", first):
         return _read_dates(table, column, first)
     numbers = table.numbers(column)
@@ -87,11 +87,9 @@ def _read_dates(table: Table, column: str, first: str) -> tuple[Doubles, TimeFor
     written = table.cells[column].str.strip_chars().replace("", None)
     texts = written.str.replace(r"(:\d\d),(\d)", "$1.$2").str.replace(r" ?(Z|UTC|GMT)$", "+00:00")
     zone = _ZONE.search(first) if ":" in first else None
-    zone_s = (
-        0.0
-        if zone is None or not zone[1]
-        else int(zone[1] + "1") * (int(zone[2]) * 3600 + int(zone[3] or 0) * 60)
-    )
+    zone_s = 0
+    if zone and zone[1]:
+        zone_s = (-1 if zone[1] == "-" else 1) * (int(zone[2]) * 3600 + int(zone[3] or 0) * 60)
     prefix = "1970-01-01 " if re.match(r"\d\d?:", first) else ""
 
     def read(texts: pl.Series, pattern: str) -> Doubles:
@@ -110,13 +108,13 @@ def _read_dates(table: Table, column: str, first: str) -> tuple[Doubles, TimeFor
             if ("%p" in pair[1]) == first.upper().endswith("M")
         ]
     sample = texts.drop_nulls().head(1)
-    readings = {
+    attempts = {
         pattern: read(texts, pattern) for pattern in patterns if np.isfinite(read(sample, pattern)).all()
     }
     # Day first or month first: only the steps between times matter, and the right order has the shortest.
     pattern, time_s = min(
-        readings.items(),
-        key=lambda reading: (np.isnan(reading[1]).sum(), np.nanmax(reading[1]) - np.nanmin(reading[1])),
+        attempts.items(),
+        key=lambda attempt: (np.isnan(attempt[1]).sum(), np.nanmax(attempt[1]) - np.nanmin(attempt[1])),
         default=("", np.full(len(table), np.nan)),
     )
     unread = np.isnan(time_s) & written.is_not_null().to_numpy()
