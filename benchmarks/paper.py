@@ -13,21 +13,21 @@ from wideep.core.localizer import with_self_test
 from wideep.core.metrics import errors_m
 from wideep.core.model import Provenance
 from wideep.trainer.autoencoders import reconstruct
+from wideep.trainer.compare import testable
 from wideep.trainer.paper import Group, Run
-from wideep.trainer.recipes import recipe_of
+from wideep.trainer.recipes import PaperRecipe
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--hidden", default="200-300-400-500")
+    parser.add_argument("--hidden", type=int, nargs="+", default=PaperRecipe().hidden)
     parser.add_argument("--save", metavar="MODEL")
     options = parser.parse_args()
     survey = wideep.read_scans(data_folder() / SURVEYS["feng_office"])
-    test = wideep.read_scans(data_folder() / "feng_office/test.csv.gz").aligned(survey.sources)
-    test = test[np.isfinite(test.rss_dbm).any(axis=1)]
+    test = testable(wideep.read_scans(data_folder() / "feng_office/test.csv.gz"), survey)
 
     started_s, started_cpu_s = time.perf_counter(), time.process_time()
-    run = Run(survey, recipe_of("paper", hidden=options.hidden))
+    run = Run(survey, PaperRecipe(hidden=tuple(options.hidden)))
     x = run.scale(test.rss_dbm)
     distance = np.empty((len(test), len(run.points)), np.float32)
 

@@ -46,7 +46,7 @@ def descend(
         real = (np.arange(clean.shape[1]) < counts[active, None]).astype(np.float32)
         for epoch in range(min(span, epochs - first)):
             if not epoch or clean.shape[1] > recipe.batch:
-                for row, cell in enumerate(active):
+                for row, cell in enumerate(active.tolist()):
                     clean[row, : counts[cell]] = rng.permutation(scans[cell])
             noisy = corrupt(clean, recipe.masking, recipe.gaussian, rng)
             for start in range(0, clean.shape[1], recipe.batch):

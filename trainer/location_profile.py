@@ -38,4 +38,4 @@ def read_prior(path: str, cells: Places) -> Floats:
         prior[matching] += weight[rows & ~placed].sum() / len(matching)
         if (rows := rows & placed).any():
             np.add.at(prior, matching[KDTree(cells.xy[matching]).query(places.xy[rows])[1]], weight[rows])
-    return (prior / prior.sum()).astype(np.float32)
+    return np.asarray(prior / prior.sum(), np.float32)

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import cast
 
 import numpy as np
+from matplotlib.artist import setp
 from matplotlib.figure import Figure
 
 from wideep.core.errors import WideepError
@@ -49,8 +50,9 @@ class Sweep:
             axes.errorbar(
                 range(len(values)), mean, margin if any(margin) else None, fmt=line, capsize=3, label=method
             )
-        slant = {"rotation": 25, "ha": "right"} if sum(map(len, values)) > 50 else {}
-        axes.set_xticks(range(len(values)), values, parse_math=False, **slant)
+        axes.set_xticks(range(len(values)), values, parse_math=False)
+        if sum(map(len, values)) > 50:
+            setp(axes.get_xticklabels(), rotation=25, ha="right")
         in_metres = next(iter(self.results.values()))[0].mean_m is not None
         axes.set(xlabel=EXPERIMENTS[self.experiment].label)
         axes.set(ylabel="Mean error (m)" if in_metres else "Share of wrong rooms")

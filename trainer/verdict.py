@@ -16,6 +16,7 @@ from wideep.trainer.fingerprints import Fingerprints
 MOST_SCANS = 2500  # so that the kNN takes seconds on any survey
 FEW_POINTS = 10
 LEVEL = 0.03  # a smaller gap than this share is within the luck of the draw
+NO_VERDICT = "No points could be held out, so the error is not known. Run `wideep evaluate` on a test."
 
 
 @dataclass(frozen=True)

@@ -30,7 +30,7 @@ class Training:
 
     @cached_property
     def verdict(self) -> Verdict | None:
-        """None if the survey is too small to spare any points."""
+        """None if no points could be held out."""
         return judge(self.survey, self.held_out, self.seed) if self.held_out else None
 
     def write_report(self, path: str | Path) -> None:

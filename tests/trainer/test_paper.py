@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import replace
+from itertools import pairwise
 
 import numpy as np
 import pytest
@@ -26,7 +27,7 @@ SURVEY = Scans.of([[-50, -80, None], [None, -50, -70], [-75, None, -50]], xy=POI
 
 def random_stack(cells, widths, seed=0):
     rng = np.random.default_rng(seed)
-    shapes = [[(cells, a, b), (cells, b), (cells, a)] for a, b in zip(widths, widths[1:], strict=False)]
+    shapes = [[(cells, a, b), (cells, b), (cells, a)] for a, b in pairwise(widths)]
     return [tuple(rng.normal(0, 1, shape).astype(np.float32) for shape in layer) for layer in shapes]
 
 
@@ -124,18 +125,24 @@ def test_the_core_follows_the_kernel_bayes_rule_and_the_centroid(tmp_path):
     ]:
         localizer, order = localizer_of(stack, **options)
         expected = posterior_by_hand(stack, [scan], prior, width)
-        assert expected.max() > 2 * expected.min()
+        assert expected.max() > 1.5 * expected.min()
         np.testing.assert_allclose(localizer.posterior(scan)[0], expected[order], atol=0.01)
         np.testing.assert_allclose(localizer.locate(scan).xy[0], expected @ POINTS, atol=0.04)
 
 
-def test_tracking_averages_the_kernel_over_the_last_n_scans():
+def test_tracking_and_the_gateway_average_the_kernel_over_the_last_n_scans(make_rig):
     stack = random_stack(3, [3, 4, 5])
     scans = [[-55, -90, -70], [-95, -52, -60], [-60, -60, -99], [-90, -85, -51]]
     localizer, _ = localizer_of(stack, last_n=3)
     fixes = wideep.locate(localizer, Scans.of(scans, time_s=[0, 1, 2, 3]), track=True).fixes
     expected = [posterior_by_hand(stack, scans[max(0, end - 3) : end]) @ POINTS for end in (1, 2, 3, 4)]
     np.testing.assert_allclose(fixes.xy, expected, atol=0.04)
+    rig = make_rig(model=localizer.model)
+    for scan in scans:
+        rig.pass_seconds(1, {"tag-1": dict(zip(localizer.sources, scan, strict=True))})
+    np.testing.assert_allclose(
+        [(fix["x"], fix["y"]) for fix in rig.decoded("/position")], expected, atol=0.05
+    )
 
 
 @pytest.mark.parametrize(

@@ -71,7 +71,7 @@ def test_a_model_of_rooms_gets_a_report_without_maps(tmp_path):
 
 
 def test_confusions_are_ranked_by_their_share_of_the_true_room():
-    true, named = np.array(list("aaaaabb") + [""]), np.array(list("bbaaaab") + ["a"])
+    true, named = np.array([*"aaaaabb", ""]), np.array([*"bbaaaab", "a"])
     assert confusions(true, named) == [("b", "a", 1, 0.5), ("a", "b", 2, 0.4)]
 
 

@@ -55,4 +55,5 @@ def smallest(values: Floats, count: int) -> Indices:
 def _heaviest(labels: Indices, weights: Floats) -> Indices:
     count, width = len(labels), int(labels.max()) + 1
     bins = labels + width * np.arange(count)[:, None]
-    return np.bincount(bins.ravel(), weights.ravel(), count * width).reshape(count, width).argmax(axis=1)
+    totals = np.bincount(bins.ravel(), weights.ravel(), count * width).reshape(count, width)
+    return np.asarray(totals.argmax(axis=1), np.intp)

@@ -6,6 +6,7 @@ from wideep.core.model import Model
 from wideep.core.places import Places
 from wideep.core.scans import Scans
 from wideep.core.tracker import track_scans
+from wideep.trainer import tf  # noqa: F401  # loaded here, or its seconds would count as training
 from wideep.trainer.recipes import Recipe
 from wideep.trainer.training import train
 

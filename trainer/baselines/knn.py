@@ -61,7 +61,7 @@ class References:
         return np.stack(rows, axis=1), np.stack(gaps, axis=1)
 
     def place(self, rows: Indices, distances: Floats) -> Places:
-        return self.atlas.blend(rows, 1 / (np.maximum(distances, 0) + 1e-6))
+        return self.atlas.blend(rows, np.reciprocal(distances.clip(0) + np.float32(1e-6)))
 
 
 class Choice(NamedTuple):

@@ -26,4 +26,4 @@ def history(scans: Scans) -> Indices:
     order = np.argsort(stretch, kind="stable")
     first = np.searchsorted(stretch[order], stretch[order])
     earlier = np.maximum(np.arange(len(scans))[:, None] + np.arange(1 - MEMORY, 1), first[:, None])
-    return order[earlier][order.argsort()]
+    return np.asarray(order[earlier][order.argsort()], np.intp)

@@ -44,7 +44,7 @@ class Tuned(Generic[Setting]):
             for index, setting in enumerate(self.settings):
                 self.learn(rest, setting, seed)
                 losses[index] += loss(self.locate(held), held.places)
-        self.choice, self.tuning = self.settings[losses.argmin()], False
+        self.choice, self.tuning = self.settings[int(losses.argmin())], False
         self.learn(survey, self.choice, seed)
 
 

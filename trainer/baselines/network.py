@@ -28,7 +28,7 @@ class Network(Tuned[tuple[float, float]]):
         raise NotImplementedError
 
     def inputs(self, scans: Scans) -> Floats:
-        return (self.features(scans) - self.centre) * self.gain
+        return np.asarray((self.features(scans) - self.centre) * self.gain, np.float32)
 
     def learn(self, survey: Scans, setting: tuple[float, float], seed: int) -> None:
         keras.utils.set_random_seed(seed)

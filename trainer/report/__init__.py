@@ -8,7 +8,7 @@ from wideep.core.model import Model
 from wideep.core.scans import Scans
 from wideep.trainer.report import sections
 from wideep.trainer.report.html import paragraph, write_page
-from wideep.trainer.verdict import Verdict
+from wideep.trainer.verdict import NO_VERDICT, Verdict
 
 
 def write_training_report(path: str | Path, model: Model, survey: Scans, verdict: Verdict | None) -> None:
@@ -18,7 +18,7 @@ def write_training_report(path: str | Path, model: Model, survey: Scans, verdict
         body += paragraph(str(verdict)) + sections.accuracy(verdict.truth, found)
         body += sections.next_places(verdict.truth, verdict.fixes, survey.places)
     else:
-        body += paragraph("The survey is too small to hold points out, so its error is not known.")
+        body += paragraph(NO_VERDICT)
     body += sections.losses(Localizer(model), survey, "survey scans, which the model was trained on")
     write_page(path, "Training report", body + sections.radio_maps(model))
 

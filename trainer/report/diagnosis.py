@@ -75,20 +75,21 @@ def places_to_survey(errors: PointErrors, surveyed: Places | None) -> tuple[Plac
     """A few places, well apart, and the error near each.
 
     Given the survey, they are the gaps between its points, ranked by their width times the error around
-    them. Without it, they are the test's worst points.
+    them. Without it, they are the test's worst places.
     """
-    places, error_m, need = errors.places, errors.error_m, errors.error_m.copy()
+    places, width_m = errors.places, np.ones(len(errors.places))
     if surveyed is not None and len(points := Fingerprints.of(surveyed).places) > NEIGHBOURS:
         tree = KDTree(in_space(points, points))
         own = np.arange(len(points)).repeat(NEIGHBOURS)
         other = tree.query(tree.data, NEIGHBOURS + 1)[1][:, 1:].ravel()
         alike = points.storeys()[own] == points.storeys()[other]
         places = replace(points[own], xy=(points.xy[own] + points.xy[other]) / 2)[alike]
-        where = in_space(places, points)
-        gap_m, near = KDTree(in_space(errors.places, points)).query(where, [1, 2, 3][: len(error_m)])
-        error_m = np.average(error_m[near], axis=1, weights=1 / (gap_m + 1))
-        need = error_m * tree.query(where)[0]
-    where, chosen = in_space(places, places), []
+        width_m = tree.query(in_space(places, points))[0]
+    where, chosen = in_space(places, places), list[int]()
+    near = KDTree(in_space(errors.places, places)).query(where, [1, 2, 3][: len(errors.places)])[1]
+    # A geometric mean, so that one wild fix sends nobody out.
+    error_m = errors.error_m[near].prod(axis=1) ** (1 / near.shape[1])
+    need = error_m * width_m
     while len(chosen) < SUGGESTIONS and need.max(initial=0) > 0:
         chosen.append(best := int(need.argmax()))
         need[np.linalg.norm(where - where[best], axis=1) <= max(np.median(error_m), 1)] = 0

@@ -105,13 +105,13 @@ def radio_maps(model: Model) -> str:
     low_dbm, high_dbm = scale.low_dbm.min(), level_dbm.max()
     page += paragraph(
         f"Each source's expected level, on the floor where it is strongest: from violet ({low_dbm:.0f} dBm, "
-        f"or not used there) to yellow ({high_dbm:.0f} dBm). x runs right, and y up."
+        f"or not used there) to yellow ({high_dbm:.0f} dBm). Under each is its peak. x runs right, and y up."
     )
     shade, storeys = (level_dbm - low_dbm) / (high_dbm - low_dbm + 1e-6), _storey_names(cells)
     painters = {one: plots.painter(cells.xy[storeys == one]) for one in np.unique(storeys)}
     for j, cell in peaks:
         storey = storeys[cell]
-        caption = ", ".join(filter(None, [model.sources[j], storey, f"up to {level_dbm[cell, j]:.0f} dBm"]))
+        caption = ", ".join(filter(None, [model.sources[j], storey, f"{level_dbm[cell, j]:.0f}\xa0dBm"]))
         page += figure(painters[storey](shade[storeys == storey, j]), caption, small=True)
     return page
 

@@ -32,6 +32,8 @@ def train(
     **options: Any,
 ) -> None:
     """Train a model on a survey, and say how good it is."""
+    from wideep.trainer.verdict import NO_VERDICT
+
     for path in (output, report):
         spare_inputs(path, *surveys)
     with progress_bar() as progress:
@@ -48,6 +50,6 @@ def train(
         )
     model = training.model
     print(f"Wrote {output}: {len(model.cells):,} cells, {len(model.sources):,} sources.")
-    print(training.verdict or "The survey is too small to hold points out, so its error is not known.")
+    print(training.verdict or NO_VERDICT)
     if report:
         print(f"Wrote {report}.")
