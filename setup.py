@@ -13,11 +13,8 @@ FOLDERS = {"wideep": "wideep"} | {
 }
 NATIVE = Path("core/native")
 # No contraction, so that every kernel rounds alike. The rest lets plain float loops become vector code.
-FLAGS = (
-    ["/openmp:experimental"]
-    if sys.platform == "win32"
-    else ["-O3", "-ffp-contract=off", "-fno-math-errno", "-fno-trapping-math", "-fno-wrapv", "-fopenmp-simd"]
-)
+GNU_FLAGS = "-O3 -ffp-contract=off -fno-math-errno -fno-trapping-math -fno-wrapv -fopenmp-simd"
+FLAGS = f"{'' if sys.platform == 'win32' else GNU_FLAGS} {os.environ.get('WIDEEP_CORE_FLAGS', '')}".split()
 
 ParallelCompile().install()
 setup(
@@ -33,7 +30,7 @@ setup(
             sorted(map(str, NATIVE.glob("*.cpp"))),
             depends=sorted(map(str, NATIVE.glob("*.h"))),
             cxx_std=17,
-            extra_compile_args=FLAGS + os.environ.get("WIDEEP_CORE_FLAGS", "").split(),
+            extra_compile_args=FLAGS,
         ),
         *cythonize([Extension("wideep.core.assembler", ["core/assembler.py"])], build_dir="build"),
     ],

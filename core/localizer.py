@@ -60,7 +60,7 @@ class Localizer:
             raise WideepError(f"the provider {provider} needs the onnxruntime backend")
         else:
             self._scorer = None
-        bank = packing.pack_bank(model, _native.LANES[self.kernel])
+        bank = packing.pack_bank(model, self.kernel)
         self.native = _native.Localizer(self.kernel, bank, packing.pack_cells(model))
 
     def locate(self, rss: ArrayLike, offline: ArrayLike | None = None) -> Fixes:

@@ -29,7 +29,8 @@ class Fusion(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     # "all": over every cell. "local": within the likeliest storey and `reach_m` of its likeliest cell.
     centroid: Literal["all", "local"] = "local"
     reach_m: Positive = 1e9
-    # radius = radius_gain * hypot(spread, least_spread_m); spread is the posterior's RMS about the position.
+    # radius = radius_gain * hypot(spread, least_spread_m); spread is the posterior's RMS about the position,
+    # within the storey if the centroid is local.
     radius_gain: Positive = 1.5
     least_spread_m: NotNegative = 0.5
     # A scan is `unknown` when its least distance exceeds this share of the scaled scan's length.

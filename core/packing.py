@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from wideep.core import _native
 from wideep.core.arrays import Floats, Indices, Int8s, Ints
 from wideep.core.model import Fusion, Layer, Model
 
@@ -36,7 +37,8 @@ class PackedBank:
     error_shift: int
     inside_gain: Floats
     outside_gain: float
-    place: Indices
+    first_run: Indices
+    runs: NDArray[np.uint16]
 
 
 @dataclass(frozen=True)
@@ -57,6 +59,7 @@ class PackedCells:
 @dataclass(frozen=True)
 class _Layout:
     lanes: int
+    in_pairs: bool  # see native/kernel_neon.cpp
     wide: bool
 
     @property
@@ -89,28 +92,26 @@ class _Layout:
         return quads.reshape(len(quads), -1, 2, self.lanes // 4, 4).swapaxes(2, 3)
 
     def layer(self, layer: Layer) -> PackedLayer:
-        weights = _pad(layer.weights, 2, 4)
-        fours = self.quads(np.ascontiguousarray(weights).view(np.int32))
+        fours = self.quads(np.ascontiguousarray(_pad(layer.weights, 2, 4)).view(np.int32))
+        vectors: NDArray[Any] = np.ascontiguousarray(np.moveaxis(fours, 4, 2))
+        if self.in_pairs:
+            vectors = np.ascontiguousarray(vectors[..., None].view(np.int16).swapaxes(4, 5))
         gain, bias = gain_and_bias(layer)
-        return PackedLayer(
-            np.ascontiguousarray(np.moveaxis(fours, 4, 2)).view(np.int8), self.quads(gain), self.quads(bias)
-        )
+        return PackedLayer(vectors.view(np.int8), self.quads(gain), self.quads(bias))
 
 
-def pack_bank(model: Model, lanes: int) -> PackedBank:
+def pack_bank(model: Model, kernel: str) -> PackedBank:
     bank = model.bank
-    narrow, wide = _Layout(lanes, wide=False), _Layout(lanes, wide=True)
+    narrow, wide = (_Layout(_native.LANES[kernel], kernel == "neon", wide) for wide in (False, True))
     # A wide bank's activations stay in the first cache however wide it is, which is worth some padding.
     deep = max(layer.bias.shape[1] for layer in bank.layers) > 64
     layout = wide if deep and wide.size(bank.layers) < 1.3 * narrow.size(bank.layers) else narrow
 
     # Each support is put in the order of the sources, so that equal supports are seen to be equal.
-    order = np.arange(len(bank.support))
-    slots = order[:, None], np.argsort(bank.support)[order]
-    first, *middle, last = (Layer(*(part[order] for part in vars(layer).values())) for layer in bank.layers)
-    own = np.arange(len(order))[:, None], slots[1]
-    first = Layer(first.weights.swapaxes(1, 2)[own].swapaxes(1, 2), first.step, first.bias)
-    last = Layer(last.weights[own], last.step[own], last.bias[own])
+    slots = np.arange(len(bank.support))[:, None], np.argsort(bank.support)
+    first, *middle, last = bank.layers
+    first = Layer(first.weights.swapaxes(1, 2)[slots].swapaxes(1, 2), first.step, first.bias)
+    last = Layer(last.weights[slots], last.step[slots], last.bias[slots])
 
     support, weight = bank.support[slots], bank.inside_weight[slots].astype(np.float64)
     largest = np.maximum(weight.max(axis=1), 1e-30)
@@ -129,7 +130,7 @@ def pack_bank(model: Model, lanes: int) -> PackedBank:
         error_shift,
         _pad((largest * 2**error_shift / LEVEL_ONE**2).astype(np.float32), 0, layout.block_cells),
         bank.outside_weight / BYTE_ONE**2,
-        np.argsort(order),
+        *_readers(bank.support, len(model.sources)),
     )
 
 
@@ -156,6 +157,16 @@ def pack_cells(model: Model) -> PackedCells:
         log_start.astype(np.float32),
         float(np.log(len(cells) * extent_m / LEFT_OUT_M)),
     )
+
+
+def _readers(support: Ints, sources: int) -> tuple[Indices, NDArray[np.uint16]]:
+    """For each source, the runs of cells whose supports hold it (see native/skipping.h)."""
+    row = len(support) + 1  # a gap, so that no run passes from one source to the next
+    held = np.sort(support.astype(np.int64) * row + np.arange(len(support))[:, None], axis=None)
+    breaks = np.diff(held) != 1
+    begin, end = held[np.append(True, breaks)], held[np.append(breaks, True)] + 1
+    runs = np.column_stack([begin, end]) % row
+    return np.searchsorted(begin, np.arange(sources + 1) * row), runs.astype(np.uint16)
 
 
 def gain_and_bias(layer: Layer) -> tuple[Floats, Ints]:

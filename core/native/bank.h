@@ -17,6 +17,8 @@ constexpr int16_t kOne = 127 << kByteShift;
 constexpr int16_t kOffline = -1;
 constexpr float kSilenceDbm = -200;  // this and less is unheard, like NaN
 
+constexpr int byte_of(int level) { return (level + (1 << (kByteShift - 1))) >> kByteShift; }
+
 struct Layer {
   int depth;                // inputs / 4
   int quads;                // of outputs
@@ -41,10 +43,8 @@ struct Bank {
   int error_shift;             // keeps the sum of a support's squared errors within 32 bits
   Aligned<float> inside_gain;  // [block][cell]: from that sum to the inside term
   float outside_gain;          // from a sum of squared bytes to the outside term
-  Aligned<int32_t> place;      // [cell of the model]: where it is among the blocks' cells
 
   bool wide() const { return block_cells == 1; }
-  int places() const { return blocks * block_cells; }
 };
 
 // One scan, scaled, and what is known of it.

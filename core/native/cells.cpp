@@ -3,10 +3,8 @@
 namespace wideep {
 namespace {
 
-void weigh(const Aligned<float>& start, const float* distance, float width, float* out) {
+void weigh(const float* from, const float* distance, float width, int count, float* out) {
   const float rate = 1 / width;
-  const float* from = start.data();
-  const int count = int(start.size());
 #pragma omp simd
   for (int i = 0; i < count; ++i) out[i] = from[i] - distance[i] * rate;
 }
@@ -29,7 +27,19 @@ Labelling labelling_of(Aligned<int32_t> label) {
 }
 
 void Cells::log_likelihood(const float* distance, float width, float* out) const {
-  weigh(offset, distance, width, out);
+  weigh(offset.data(), distance, width, count(), out);
+}
+
+void Cells::log_weights(const Evidence& evidence, int begin, int end, float* out) const {
+  weigh(log_start.data() + begin, evidence.distance + begin, width(evidence.variance), end - begin,
+        out + begin);
+}
+
+bool Cells::any_fits(const Evidence& evidence, int begin, int end) const {
+  const float limit = fusion.misfit_limit * evidence.length;
+  int fits = 0;
+  for (int i = begin; i < end; ++i) fits |= evidence.distance[i] <= limit;
+  return fits;
 }
 
 void Cells::normalise(float* values) const {
@@ -40,19 +50,14 @@ void Cells::normalise(float* values) const {
 }
 
 void Cells::posterior(const Evidence& evidence, float* out) const {
-  weigh(log_start, evidence.distance, width(evidence.variance), out);
+  log_weights(evidence, 0, count(), out);
   normalise(out);
 }
 
 Fix Cells::fix(const float* posterior, const Evidence& evidence) const {
   if (evidence.heard == 0) return nowhere(kUnknown);
   thread_local Aligned<float> scratch;
-  const Estimate at = kernel->estimate(table, posterior, at_least(scratch, 2 * count()));
-  const float *distance = evidence.distance, limit = fusion.misfit_limit * evidence.length;
-  const int cells = count();
-  int fits = 0;
-#pragma omp simd reduction(| : fits)
-  for (int i = 0; i < cells; ++i) fits |= distance[i] <= limit;
+  const Estimate at = kernel->estimate(table, posterior, at_least(scratch, 3 * count()));
   const float least_m = fusion.least_spread_m;
   return {origin_x + at.x,
           origin_y + at.y,
@@ -60,13 +65,13 @@ Fix Cells::fix(const float* posterior, const Evidence& evidence) const {
           table.storeys.first[at.storey],
           table.zones.first[at.zone],
           evidence.heard,
-          fits ? kLive : kUnknown};
+          any_fits(evidence, 0, count()) ? kLive : kUnknown};
 }
 
 Fix Cells::fuse(const Evidence& evidence) const {
   thread_local Aligned<float> scratch;
   float* weight = at_least(scratch, count());
-  weigh(log_start, evidence.distance, width(evidence.variance), weight);
+  log_weights(evidence, 0, count(), weight);
   kernel->exponentiate(weight, count(), margin);
   return fix(weight, evidence);
 }

@@ -51,6 +51,11 @@ struct Cells {
   }
   void log_likelihood(const float* distance, float width, float* out) const;
 
+  // The log of prior times likelihood for these cells, into the same places of `out`.
+  void log_weights(const Evidence&, int begin, int end, float* out) const;
+  // Whether one of these cells is within the misfit limit.
+  bool any_fits(const Evidence&, int begin, int end) const;
+
   // Turns log-weights into a posterior of sum 1, in place.
   void normalise(float* values) const;
   void posterior(const Evidence&, float* out) const;

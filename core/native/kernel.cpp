@@ -2,7 +2,6 @@
 #include "kernel.h"
 
 #if defined(_WIN32)
-#define NOMINMAX
 #include <intrin.h>
 #include <windows.h>
 #elif defined(WIDEEP_ARM) && defined(__linux__)

@@ -78,8 +78,9 @@ struct Kernel {
   const char* name;
   int lanes;
   Evidence (*scale)(const Bank&, const float* rss_dbm, const bool* offline, int16_t* level);
-  void (*score)(const Bank&, int block, Tile&);  // sets each scan's distance, by place, to the block's cells
+  void (*score)(const Bank&, int block, Tile&);  // sets each scan's distance to the block's cells
   float (*exponentiate)(float* values, int count, float margin);
+  int (*heaviest)(const Labelling&, const float* weight, int begin, int end, float* sums);
   Estimate (*estimate)(const CellTable&, const float* weight, float* scratch);
 };
 

@@ -67,7 +67,7 @@ struct Avx2 {
 
 }  // namespace
 
-constexpr Kernel kAvx2 = kernel_of<Avx2>("avx2");
+const Kernel kAvx2 = kernel_of<Avx2>("avx2");
 
 }  // namespace wideep
 

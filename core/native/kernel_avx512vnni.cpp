@@ -70,7 +70,7 @@ struct Avx512Vnni {
 
 }  // namespace
 
-constexpr Kernel kAvx512Vnni = kernel_of<Avx512Vnni>("avx512vnni");
+const Kernel kAvx512Vnni = kernel_of<Avx512Vnni>("avx512vnni");
 
 }  // namespace wideep
 

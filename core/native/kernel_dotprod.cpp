@@ -17,16 +17,15 @@ namespace wideep {
 namespace {
 
 struct Dotprod : NeonShared {
-  using Bytes = int8x16_t;
+  static constexpr int kScans = 4;
 
-  static Bytes load_bytes(const void* from) { return vld1q_s8(static_cast<const int8_t*>(from)); }
   static Bytes repeat_bytes(const void* from) { return vreinterpretq_s8_s32(vdupq_n_s32(four_bytes(from))); }
   static Ints dot(Ints sum, Bytes input, Bytes weights) { return vdotq_s32(sum, input, weights); }
 };
 
 }  // namespace
 
-constexpr Kernel kDotprod = kernel_of<Dotprod>("dotprod");
+const Kernel kDotprod = kernel_of<Dotprod>("dotprod");
 
 }  // namespace wideep
 

@@ -10,23 +10,32 @@
 namespace wideep {
 namespace {
 
+// Here Bytes holds the first two units of every lane, and then the last two; the weights are packed so. A
+// widening multiply of the low halves and a multiply-add of the high ones leave a lane's products together.
 struct Neon : NeonShared {
-  // The first two bytes of each lane, and its last two: a load splits them for free, and then one
-  // widening multiply and one multiply-add leave each lane's products side by side.
-  using Bytes = int16x4x2_t;
+  static constexpr int kScans = 3;
 
-  static Bytes load_bytes(const void* from) { return vld2_s16(static_cast<const int16_t*>(from)); }
-  static Bytes repeat_bytes(const void* from) { return vld2_dup_s16(static_cast<const int16_t*>(from)); }
+  static Bytes repeat_bytes(const void* from) {
+    static constexpr uint8_t kInPairs[] = {0, 1, 0, 1, 0, 1, 0, 1, 2, 3, 2, 3, 2, 3, 2, 3};
+    return vqtbl1q_s8(vreinterpretq_s8_s32(vdupq_n_s32(four_bytes(from))), vld1q_u8(kInPairs));
+  }
   static Ints dot(Ints sum, Bytes input, Bytes weights) {
-    const auto first = vmull_s8(vreinterpret_s8_s16(input.val[0]), vreinterpret_s8_s16(weights.val[0]));
-    return vpadalq_s16(
-        sum, vmlal_s8(first, vreinterpret_s8_s16(input.val[1]), vreinterpret_s8_s16(weights.val[1])));
+    return vpadalq_s16(sum,
+                       vmlal_high_s8(vmull_s8(vget_low_s8(input), vget_low_s8(weights)), input, weights));
+  }
+};
+
+// A narrow bank loads its activations as they are, so it stores them in that order.
+struct NarrowNeon : Neon {
+  static constexpr uint8_t kInPairs[] = {0, 4, 1, 5, 2, 6, 3, 7, 8, 12, 9, 13, 10, 14, 11, 15};
+  static void store_bytes(uint8_t* to, Shorts low, Shorts high) {
+    Neon::store_bytes(to, low, high, kInPairs);
   }
 };
 
 }  // namespace
 
-constexpr Kernel kNeon = kernel_of<Neon>("neon");
+const Kernel kNeon = kernel_of<NarrowNeon, Neon>("neon");
 
 }  // namespace wideep
 #endif

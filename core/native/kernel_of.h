@@ -7,9 +7,9 @@
 namespace wideep {
 namespace {
 
-template <class V>
+template <class V, class Wide = V>
 constexpr Kernel kernel_of(const char* name) {
-  return {name, V::kLanes, scale, score<V>, exponentiate, estimate};
+  return {name, V::kLanes, scale, score<V, Wide>, exponentiate, heaviest, estimate};
 }
 
 }  // namespace

@@ -94,7 +94,7 @@ struct Portable {
   static void store_bytes(uint8_t* to, Shorts low, Shorts high) {
     for (int lane = 0; lane < 4; ++lane) {
       const int units[] = {low.at[lane], low.at[4 + lane], high.at[lane], high.at[4 + lane]};
-      for (int level : units) *to++ = uint8_t((level + (1 << (kByteShift - 1))) >> kByteShift);
+      for (int level : units) *to++ = uint8_t(byte_of(level));
     }
   }
   // The sum of the squares of each lane's four units.
@@ -107,6 +107,6 @@ struct Portable {
 
 }  // namespace
 
-constexpr Kernel kPortable = kernel_of<Portable>("portable");
+const Kernel kPortable = kernel_of<Portable>("portable");
 
 }  // namespace wideep

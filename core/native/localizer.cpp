@@ -2,6 +2,8 @@
 
 #include <atomic>
 #include <future>
+#include <numeric>
+#include <utility>
 
 namespace wideep {
 namespace {
@@ -24,25 +26,25 @@ void share_out(int threads, Work work) {
 
 }  // namespace
 
-Localizer::Localizer(Bank bank, Cells cells)
-    : bank_(std::move(bank)),
-      cells_(std::move(cells)),
-      in_model_order_(std::is_sorted(bank_.place.begin(), bank_.place.end())) {
+Localizer::Localizer(Bank bank, Readers readers, Cells cells)
+    : bank_(std::move(bank)), readers_(std::move(readers)), cells_(std::move(cells)) {
   for (const Layer& layer : bank_.layers) {
     stride_ = std::max(stride_, size_t{4} * cells_.kernel->lanes * layer.quads);
     products_ += layer.weights.size();
   }
 }
 
-Tile Localizer::empty_tile() const {
+// Room for any of these scans to go through a block.
+Tile Localizer::empty_tile(const Evidence* scans, int count) const {
   thread_local struct {
     Aligned<int16_t> levels;
     Aligned<uint8_t> bytes;
     Aligned<int32_t> sums;
   } scratch;
-  const size_t scans = bank_.wide() ? kWideTile : kTile, units = scans * stride_,
-               sums = scans * cells_.kernel->lanes;
+  const size_t units = count * stride_, sums = count * cells_.kernel->lanes;
   Tile tile{};
+
+  tile.any_offline = std::any_of(scans, scans + count, [](const Evidence& scan) { return scan.any_offline; });
   tile.stride = stride_;
   tile.levels = at_least(scratch.levels, 2 * units), tile.emphasis = tile.levels + units;
   tile.input = at_least(scratch.bytes, 3 * units);
@@ -51,58 +53,79 @@ Tile Localizer::empty_tile() const {
   return tile;
 }
 
-void Localizer::score_rows(const Batch& batch, size_t first, int count, float margin, const Visit& visit,
+void Localizer::score_all(const Evidence* scans, int count, int threads) const {
+  const Evidence* members[kWideTile];
+  std::iota(members, members + count, scans);
+  share_out(threads, [&](auto take) {
+    Tile tile = empty_tile(scans, count);
+    tile.scans = members, tile.count = count;
+    for (int block; (block = int(take())) < bank_.blocks;) cells_.kernel->score(bank_, block, tile);
+  });
+}
+
+// The scans' searches go in step, so that those which want a block in one round share its weights.
+void Localizer::score_wanted(const Evidence* scans, int count) const {
+  thread_local struct {
+    Search searches[kWideTile];
+    std::vector<std::vector<const Evidence*>> wanting;  // [block]
+  } scratch;
+  auto& [searches, wanting] = scratch;
+  wanting.resize(std::max<size_t>(wanting.size(), bank_.blocks));
+  for (auto& members : wanting) members.clear();
+  for (int scan = 0; scan < count; ++scan) searches[scan].start(bank_, readers_, cells_, scans[scan]);
+
+  Tile tile = empty_tile(scans, count);
+  for (bool busy = true; std::exchange(busy, false);) {
+    for (int scan = 0; scan < count; ++scan) {
+      for (int block : searches[scan].next_round()) wanting[block].push_back(&scans[scan]), busy = true;
+    }
+    for (int block = 0; busy && block < bank_.blocks; ++block) {
+      if (wanting[block].empty()) continue;
+      tile.scans = wanting[block].data(), tile.count = int(wanting[block].size());
+      cells_.kernel->score(bank_, block, tile);
+      wanting[block].clear();
+    }
+  }
+}
+
+void Localizer::score_rows(const Batch& batch, size_t first, int count, Scoring scoring, const Visit& visit,
                            int threads) const {
   thread_local struct {
     Aligned<int16_t> levels;
     Aligned<float> distances;
   } scratch;
-  const Kernel& kernel = *cells_.kernel;
-  const size_t sources = bank_.sources, places = bank_.places(), cells = cells_.count();
+  const size_t sources = bank_.sources, cells = cells_.count(), padded = bank_.blocks * bank_.block_cells;
   int16_t* levels = at_least(scratch.levels, count * (sources + 1));
-  float* distances = at_least(scratch.distances, count * places + cells);
+  float* distances = at_least(scratch.distances, count * padded);
 
   Evidence scans[kWideTile];
-  const Evidence* all[kWideTile];
   for (int scan = 0; scan < count; ++scan) {
     const size_t row = first + scan;
     const bool* offline = batch.offline ? batch.offline + row * batch.offline_stride : nullptr;
-    scans[scan] = kernel.scale(bank_, batch.rss_dbm + row * sources, offline, levels + scan * (sources + 1));
-    scans[scan].distance = distances + scan * places;
-    all[scan] = &scans[scan];
+    scans[scan] =
+        cells_.kernel->scale(bank_, batch.rss_dbm + row * sources, offline, levels + scan * (sources + 1));
+    scans[scan].distance = distances + scan * padded;
   }
-
-  if (!batch.distance) {
-    share_out(threads, [&](auto take) {
-      Tile tile = empty_tile();
-      tile.scans = all, tile.count = count;
-      tile.any_offline =
-          std::any_of(scans, scans + count, [](const Evidence& scan) { return scan.any_offline; });
-      for (int block; (block = int(take())) < bank_.blocks;) kernel.score(bank_, block, tile);
-    });
-  }
-
-  float* by_cell = distances + count * places;
-  for (int scan = 0; scan < count; ++scan) {
-    Evidence& evidence = scans[scan];
-    if (batch.distance) {
-      std::copy_n(batch.distance + (first + scan) * cells, cells, evidence.distance);
-    } else if (!in_model_order_) {
-      for (size_t cell = 0; cell < cells; ++cell) by_cell[cell] = evidence.distance[bank_.place[cell]];
-      evidence.distance = by_cell;
+  if (batch.distance) {
+    for (int scan = 0; scan < count; ++scan) {
+      std::copy_n(batch.distance + (first + scan) * cells, cells, scans[scan].distance);
     }
-    visit(first + scan, evidence);
+  } else if (scoring == Scoring::kForOneFix && !bank_.shared_support) {
+    score_wanted(scans, count);
+  } else {
+    score_all(scans, count, threads);
   }
+  for (int scan = 0; scan < count; ++scan) visit(first + scan, scans[scan]);
 }
 
-void Localizer::score_each(const Batch& batch, float margin, const Visit& visit, int threads) const {
+void Localizer::score_each(const Batch& batch, Scoring scoring, const Visit& visit, int threads) const {
   const size_t tile = bank_.wide() ? kWideTile : kTile, tiles = (batch.count + tile - 1) / tile;
   threads = int(std::clamp<size_t>(batch.count * products_ / kThreadWorth, 1, threads));
   // Threads take whole tiles if there are enough to go round, and else share each tile's blocks.
   const bool by_tile = tiles >= size_t(threads);
   share_out(by_tile ? threads : 1, [&](auto take) {
     for (size_t first; (first = take() * tile) < batch.count;) {
-      score_rows(batch, first, int(std::min(tile, batch.count - first)), margin, visit,
+      score_rows(batch, first, int(std::min(tile, batch.count - first)), scoring, visit,
                  by_tile ? 1 : threads);
     }
   });

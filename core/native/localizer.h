@@ -3,7 +3,7 @@
 
 #include <functional>
 
-#include "cells.h"
+#include "skipping.h"
 
 namespace wideep {
 
@@ -15,30 +15,34 @@ struct Batch {
   const float* distance;  // [count][N] if another backend has scored the scans, or else null
 };
 
+enum class Scoring { kEveryCell, kForOneFix };
+
 // Nothing in it changes once it is built, so any number of threads may use it.
 class Localizer {
  public:
   using Visit = std::function<void(size_t row, const Evidence&)>;
 
-  Localizer(Bank bank, Cells cells);
+  Localizer(Bank bank, Readers readers, Cells cells);
 
   int sources() const { return bank_.sources; }
   const Cells& cells() const { return cells_; }
 
   // Scores each scan and hands it to `visit`, which must not call back into this.
   //
-  // A cell that is proven to be more than `margin` below the likeliest, in the log of the untracked
-  // posterior, may get a lower bound for its distance; kInfinity scores every cell.
+  // With `kForOneFix`, a cell that cannot change `Cells::fuse`'s answer may hold a lower bound instead.
   // With one thread the rows come in order. With more they come in any order, on any of the threads.
-  void score_each(const Batch&, float margin, const Visit& visit, int threads = 1) const;
+  void score_each(const Batch&, Scoring, const Visit& visit, int threads = 1) const;
 
  private:
-  void score_rows(const Batch&, size_t first, int count, float margin, const Visit&, int threads) const;
-  Tile empty_tile() const;
+  void score_rows(const Batch&, size_t first, int count, Scoring, const Visit&, int threads) const;
+  void score_all(const Evidence* scans, int count, int threads) const;
+  void score_wanted(const Evidence* scans, int count) const;
+  Tile empty_tile(const Evidence* scans, int count) const;
 
   Bank bank_;
+  Readers readers_;
   Cells cells_;
-  bool in_model_order_;
+
   size_t stride_ = 0;
   size_t products_ = 0;  // multiply-adds a scan
 };

@@ -18,7 +18,7 @@ Evidence scale_scan(const Bank& bank, const float* rss_dbm, const unsigned char*
     const float rss = rss_dbm[source], exact = (rss - low_dbm[source]) * levels_per_db[source];
     const float positive = exact > 0 ? exact : 0;  // NaN too
     const int value = int((positive < kOne ? positive : kOne) + 0.5f) * counts;
-    const int byte = (value + (1 << (kByteShift - 1))) >> kByteShift;
+    const int byte = byte_of(value);
     level[source] = int16_t(counts ? value : kOffline);
     heard += counts & (rss > kSilenceDbm), online += counts;
     energy += byte * byte, sum += value, squares += float(value * value);
@@ -33,22 +33,36 @@ Evidence scale(const Bank& bank, const float* rss_dbm, const bool* offline, int1
   return mask ? scale_scan<true>(bank, rss_dbm, mask, level) : scale_scan<false>(bank, rss_dbm, mask, level);
 }
 
+WIDEEP_INLINE float float_of(uint32_t bits) {
+  float value;
+  std::memcpy(&value, &bits, sizeof value);
+  return value;
+}
+
+// Compilers vectorise the maximum of integers, but not of floats. Flipping the low bits of a negative float
+// gives an integer of the same order, and flipping them again gives the float back.
+WIDEEP_INLINE float largest(const float* values, int begin, int end) {
+  int32_t top = std::numeric_limits<int32_t>::min();
+  for (int i = begin; i < end; ++i) {
+    const int32_t bits = four_bytes(values + i);
+    top = std::max(top, bits ^ int32_t(uint32_t(bits >> 31) >> 1));
+  }
+  return float_of(top < 0 ? top ^ 0x7FFFFFFF : top);
+}
+
 // e^x for x in [-87, 0], within 4 parts in a million.
 WIDEEP_INLINE float exponential(float x) {
   const float doublings = x * 1.44269504f, shifted = doublings + kRounder;
-  const uint32_t whole = four_bytes(&shifted) - uint32_t{kRounderBits}, bits = (whole + 127) << 23;
+  const uint32_t whole = four_bytes(&shifted) - uint32_t{kRounderBits};
   const float rest = doublings - float(int32_t(whole));
-  float power;
-  std::memcpy(&power, &bits, sizeof power);
-  return power *
+  return float_of((whole + 127) << 23) *
          (1 + rest * (0.69312419f + rest * (0.24024099f + rest * (0.05590642f + rest * 0.00958285f))));
 }
 
 // Log-weights to weights, the largest 1; those more than `margin` below it become 0. Returns their sum.
 float exponentiate(float* values, int count, float margin) {
-  float top = std::numeric_limits<float>::lowest(), sum = 0;
-#pragma omp simd reduction(max : top)
-  for (int i = 0; i < count; ++i) top = values[i] > top ? values[i] : top;
+  const float top = largest(values, 0, count);
+  float sum = 0;
 #pragma omp simd reduction(+ : sum)
   for (int i = 0; i < count; ++i) {
     const float below = values[i] - top, weight = exponential(below);
@@ -72,40 +86,47 @@ int heaviest(const Labelling& labelling, const float* weight, int begin, int end
   return int(std::max_element(sums, sums + labelling.labels()) - sums);
 }
 
-// Copies the weights of the storey's cells that are within reach of its heaviest, and zeroes the others.
-void keep_local(const CellTable& cells, int storey, const float* weight, int begin, int end, float* kept) {
+// Copies the weights of the storey's cells, and zeroes the others.
+void keep_storey(const CellTable& cells, int storey, const float* weight, int begin, int end, float* kept) {
   const int32_t* label = cells.storeys.label.data();
-  float top = 0;
-#pragma omp simd reduction(max : top)
+#pragma omp simd
   for (int i = begin; i < end; ++i) {
-    const float any = weight[i], own = kept[i] = label[i] == storey ? any : 0;
-    top = own > top ? own : top;
+    const float any = weight[i];
+    kept[i] = label[i] == storey ? any : 0;
   }
-  if (cells.reach_m == kInfinity) return;
+}
+
+// Copies the weights of the cells that are within reach of the heaviest, and zeroes the others.
+void keep_near(const CellTable& cells, const float* weight, int begin, int end, float* kept) {
+  const float top = largest(weight, begin, end);
   int peak = end - 1;
 #pragma omp simd reduction(min : peak)
   for (int i = begin; i < end; ++i) {
-    const int candidate = kept[i] == top ? i : end;
+    const int candidate = weight[i] == top ? i : end;
     peak = candidate < peak ? candidate : peak;
   }
   const float *x = cells.x.data(), *y = cells.y.data();
   const float peak_x = x[peak], peak_y = y[peak], limit = cells.reach_m * cells.reach_m;
 #pragma omp simd
   for (int i = begin; i < end; ++i) {
-    const float dx = x[i] - peak_x, dy = y[i] - peak_y, own = kept[i];
+    const float dx = x[i] - peak_x, dy = y[i] - peak_y, own = weight[i];
     kept[i] = dx * dx + dy * dy > limit ? 0 : own;
   }
 }
 
-// `weight` is the posterior, of any sum. `scratch` has room for two floats a cell.
+// `weight` is the posterior, of any sum. `scratch` has room for three floats a cell.
 Estimate estimate(const CellTable& cells, const float* weight, float* scratch) {
   const int count = cells.count, storey = heaviest(cells.storeys, weight, 0, count, scratch);
   int begin = 0, end = count;
-  const float* kept = weight;
+  const float *within = weight, *kept = weight;
   if (cells.local) {
     begin = cells.storeys.first[storey], end = cells.storeys.last[storey] + 1;
-    keep_local(cells, storey, weight, begin, end, scratch + count);
-    kept = scratch + count;
+    keep_storey(cells, storey, weight, begin, end, scratch + count);
+    within = kept = scratch + count;
+    if (cells.reach_m < kInfinity) {
+      keep_near(cells, within, begin, end, scratch + 2 * count);
+      kept = scratch + 2 * count;
+    }
   }
   const float *x = cells.x.data(), *y = cells.y.data();
   float mass = 0, sum_x = 0, sum_y = 0, total = 0, moment = 0;
@@ -113,9 +134,9 @@ Estimate estimate(const CellTable& cells, const float* weight, float* scratch) {
   for (int i = begin; i < end; ++i) mass += kept[i], sum_x += kept[i] * x[i], sum_y += kept[i] * y[i];
   const float at_x = sum_x / mass, at_y = sum_y / mass;
 #pragma omp simd reduction(+ : total, moment)
-  for (int i = 0; i < count; ++i) {
+  for (int i = begin; i < end; ++i) {
     const float dx = x[i] - at_x, dy = y[i] - at_y;
-    total += weight[i], moment += weight[i] * (dx * dx + dy * dy);
+    total += within[i], moment += within[i] * (dx * dx + dy * dy);
   }
   return {at_x, at_y, std::sqrt(moment / total), storey, heaviest(cells.zones, kept, begin, end, scratch)};
 }

@@ -36,7 +36,7 @@ Bank bank_of(py::handle packed) {
   bank.inside_gain = copy_of<float>(packed, "inside_gain");
   bank.block_cells = int(bank.inside_gain.size()) / bank.blocks;
   bank.outside_gain = value_of<float>(packed, "outside_gain");
-  bank.place = copy_of<int32_t>(packed, "place");
+
   return bank;
 }
 
@@ -66,7 +66,11 @@ Cells cells_of(const Kernel* kernel, py::handle packed) {
 
 Localizer localizer_of(const std::string& name, py::handle bank, py::handle cells) {
   for (const Kernel* kernel : kernels()) {
-    if (name == kernel->name) return {bank_of(bank), cells_of(kernel, cells)};
+    if (name == kernel->name) {
+      return {bank_of(bank),
+              {copy_of<int32_t>(bank, "first_run"), copy_of<uint16_t>(bank, "runs")},
+              cells_of(kernel, cells)};
+    }
   }
   throw py::key_error(name);
 }
@@ -85,7 +89,7 @@ auto per_cell(Fill fill) {
       const auto visit = [&](size_t row, const Evidence& scan) {
         fill(cells, scan, out + row * cells.count());
       };
-      self.score_each(batch, kInfinity, visit, threads);
+      self.score_each(batch, Scoring::kEveryCell, visit, threads);
     }
     return result;
   };
@@ -101,7 +105,7 @@ Array<Fix> locate(const Localizer& self, const Array<float>& rss_dbm,
   {
     py::gil_scoped_release unlocked;
     const auto visit = [&](size_t row, const Evidence& scan) { out[row] = cells.fuse(scan); };
-    self.score_each(batch, skip ? cells.margin : kInfinity, visit, threads);
+    self.score_each(batch, skip ? Scoring::kForOneFix : Scoring::kEveryCell, visit, threads);
   }
   return result;
 }

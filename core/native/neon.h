@@ -8,9 +8,10 @@ namespace {
 
 struct NeonShared {
   static constexpr int kLanes = 4;
-  static constexpr int kScans = 4;
+
   using Ints = int32x4_t;
   using Shorts = int16x8_t;
+  using Bytes = int8x16_t;
 
   static Ints zero() { return vdupq_n_s32(0); }
   static Ints load_ints(const int32_t* from) { return vld1q_s32(from); }
@@ -18,6 +19,8 @@ struct NeonShared {
   static void add_shifted(int32_t* to, Ints ints, int shift) {
     vst1q_s32(to, vaddq_s32(vld1q_s32(to), vshlq_s32(ints, vdupq_n_s32(-shift))));
   }
+
+  static Bytes load_bytes(const void* from) { return vld1q_s8(static_cast<const int8_t*>(from)); }
 
   static Ints rescale(Ints sum, const float* gain) {
     return vcvtnq_s32_f32(vmulq_f32(vcvtq_f32_s32(sum), vld1q_f32(gain)));
@@ -35,10 +38,11 @@ struct NeonShared {
     return vbslq_s16(vcltzq_s16(test), then, otherwise);
   }
 
-  static void store_bytes(uint8_t* to, Shorts low, Shorts high) {
-    static constexpr uint8_t kByLane[] = {0, 4, 8, 12, 1, 5, 9, 13, 2, 6, 10, 14, 3, 7, 11, 15};
+  static constexpr uint8_t kByLane[] = {0, 4, 8, 12, 1, 5, 9, 13, 2, 6, 10, 14, 3, 7, 11, 15};
+  // `order` says where each byte comes from, among four units of four lanes each.
+  static void store_bytes(uint8_t* to, Shorts low, Shorts high, const uint8_t* order = kByLane) {
     const auto by_unit = vqrshrun_high_n_s16(vqrshrun_n_s16(low, kByteShift), high, kByteShift);
-    vst1q_u8(to, vqtbl1q_u8(by_unit, vld1q_u8(kByLane)));
+    vst1q_u8(to, vqtbl1q_u8(by_unit, vld1q_u8(order)));
   }
   static Ints squares(Shorts low, Shorts high) {
     const Ints first = vmlal_high_s16(vmull_s16(vget_low_s16(low), vget_low_s16(low)), low, low);

@@ -196,9 +196,9 @@ void run_block(const Bank& bank, int block, Tile& tile) {
   }
 }
 
-template <class V>
+template <class V, class Wide>
 void score(const Bank& bank, int block, Tile& tile) {
-  bank.wide() ? run_block<V, true>(bank, block, tile) : run_block<V, false>(bank, block, tile);
+  bank.wide() ? run_block<Wide, true>(bank, block, tile) : run_block<V, false>(bank, block, tile);
 }
 
 }  // namespace

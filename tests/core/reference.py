@@ -83,7 +83,8 @@ def fix(model, weight):
     kept = weight = weight.astype(np.float64)
     if fusion.centroid == "local":
         peak = cells.xy[(weight * in_storey).argmax()]
-        kept = weight * in_storey * ~(np.hypot(*(cells.xy - peak).T) > fusion.reach_m)
+        weight = weight * in_storey / weight[in_storey].sum()
+        kept = weight * ~(np.hypot(*(cells.xy - peak).T) > fusion.reach_m)
     xy = kept @ cells.xy / kept.sum()
     zone = cells.zone[
         ((cells.zone == cells.zone[:, None]) & (storeys == storeys[:, None])).dot(kept).argmax()

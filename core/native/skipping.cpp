@@ -1,0 +1,112 @@
+#include "skipping.h"
+
+namespace wideep {
+namespace {
+
+// A cell without prior is lower still, at minus infinity, so it is never wanted for its weight.
+constexpr float kNone = std::numeric_limits<float>::lowest();
+constexpr float kScored = std::numeric_limits<float>::quiet_NaN();  // fails every comparison
+// These two decide only how fast a search is. The first rounds go on until every ceiling is kLead below the
+// top, and their band starts at kFirstBand and doubles.
+constexpr float kLead = 1, kFirstBand = 1;
+
+}  // namespace
+
+void Search::start(const Bank& bank, const Readers& readers, const Cells& cells, const Evidence& scan) {
+  cells_ = &cells, scan_ = &scan, block_cells_ = bank.block_cells;
+  top_ = kNone, band_ = kFirstBand, fits_ = done_ = false;
+  wanted_.clear();
+
+  // Each source takes its energy out of the outside term over its runs: a step down, and a step back up.
+  const int count = cells.count();
+  thread_local Aligned<int32_t> scratch;
+  int32_t* outside = at_least(scratch, count + 1);
+  std::fill_n(outside, count + 1, 0);
+  for (int source = 0; source < bank.sources; ++source) {
+    if (scan.level[source] <= 0) continue;
+    const int byte = byte_of(scan.level[source]), energy = byte * byte;
+    const uint16_t* end = readers.runs.data() + 2 * readers.first[source + 1];
+    for (const uint16_t* run = readers.runs.data() + 2 * readers.first[source]; run != end; run += 2) {
+      outside[run[0]] -= energy, outside[run[1]] += energy;
+    }
+  }
+  for (int cell = 0, sum = scan.energy; cell < count; ++cell) outside[cell] = sum += outside[cell];
+  const float gain = bank.outside_gain;
+  float* distance = scan.distance;
+#pragma omp simd
+  for (int cell = 0; cell < count; ++cell) distance[cell] = std::sqrt(gain * float(outside[cell]));
+
+  log_weights_.resize(count), ceilings_.resize(bank.blocks);
+  cells.log_weights(scan, 0, count, log_weights_.data());
+  for (int block = 0; block < bank.blocks; ++block) ceilings_[block] = highest(block);
+}
+
+const std::vector<int>& Search::next_round() {
+  if (done_) return wanted_;
+  take_in_scored();
+  float ceiling = kNone;
+  for (float own : ceilings_) ceiling = own > ceiling ? own : ceiling;
+  want_above(std::max(top_ - kLead, ceiling - band_));
+  band_ *= 2;
+  if (wanted_.empty()) want_likeliest_storey();
+  if (wanted_.empty() && !fits_) want_any_that_may_fit();
+  done_ = wanted_.empty();
+  return wanted_;
+}
+
+std::pair<int, int> Search::cells_of(int block) const {
+  return {block * block_cells_, std::min((block + 1) * block_cells_, cells_->count())};
+}
+
+float Search::highest(int block) const {
+  const auto [begin, end] = cells_of(block);
+  float top = -kInfinity;
+  for (int cell = begin; cell < end; ++cell) top = std::max(top, log_weights_[cell]);
+  return top;
+}
+
+void Search::take_in_scored() {
+  for (int block : wanted_) {
+    const auto [begin, end] = cells_of(block);
+    cells_->log_weights(*scan_, begin, end, log_weights_.data());
+    top_ = std::max(top_, highest(block));
+    fits_ = fits_ || cells_->any_fits(*scan_, begin, end);
+    ceilings_[block] = kScored;
+  }
+  wanted_.clear();
+}
+
+void Search::want_above(float threshold) {
+  for (int block = 0; block < int(ceilings_.size()); ++block) {
+    if (ceilings_[block] >= threshold) wanted_.push_back(block);
+  }
+}
+
+// The storey that is likeliest while the others are taken at their ceilings is the likeliest in truth, once
+// its own cells are scored.
+void Search::want_likeliest_storey() {
+  const CellTable& table = cells_->table;
+  int first = 0, last = table.count - 1;
+  if (table.local && table.storeys.labels() > 1) {
+    thread_local Aligned<float> scratch;
+    float* weights = at_least(scratch, 2 * table.count);
+    std::copy(log_weights_.begin(), log_weights_.end(), weights);
+    cells_->kernel->exponentiate(weights, table.count, cells_->margin);
+    const int storey =
+        cells_->kernel->heaviest(table.storeys, weights, 0, table.count, weights + table.count);
+    first = table.storeys.first[storey], last = table.storeys.last[storey];
+  }
+  // The same subtraction as `exponentiate` makes, so that the two agree on every cell at the edge.
+  for (int block = first / block_cells_; block <= last / block_cells_; ++block) {
+    if (ceilings_[block] - top_ >= -cells_->margin) wanted_.push_back(block);
+  }
+}
+
+void Search::want_any_that_may_fit() {
+  for (int block = 0; block < int(ceilings_.size()); ++block) {
+    const auto [begin, end] = cells_of(block);
+    if (!std::isnan(ceilings_[block]) && cells_->any_fits(*scan_, begin, end)) wanted_.push_back(block);
+  }
+}
+
+}  // namespace wideep

@@ -1,0 +1,47 @@
+// Finds the blocks that a fix depends on, so that the others need never be scored. docs/core.md has the
+// proof.
+//
+// A cell starts with the root of its outside term, which its distance cannot be less than. That puts a
+// ceiling on its weight. Blocks are then scored in rounds, the highest ceilings first, until the cells that
+// still hold a bound can change neither the storey, nor the centroid, nor the state.
+#pragma once
+
+#include "cells.h"
+
+namespace wideep {
+
+// For each source, the runs of cells whose supports hold it.
+struct Readers {
+  Aligned<int32_t> first;  // [M + 1]: where each source's runs start in `runs`
+  Aligned<uint16_t> runs;  // [run][2]: its first cell, and the one after its last
+};
+
+// One scan's way through the rounds.
+class Search {
+ public:
+  // Fills the scan's distances with their bounds.
+  void start(const Bank&, const Readers&, const Cells&, const Evidence&);
+  // The blocks to score before the next call. Once there are none, the scan is ready to fuse.
+  const std::vector<int>& next_round();
+
+ private:
+  std::pair<int, int> cells_of(int block) const;
+  float highest(int block) const;
+  void take_in_scored();
+  void want_above(float threshold);
+  void want_likeliest_storey();
+  void want_any_that_may_fit();
+
+  const Cells* cells_;
+  const Evidence* scan_;
+  int block_cells_;
+  Aligned<float> log_weights_;  // [N]: exact where scored, and a ceiling elsewhere
+  Aligned<float> ceilings_;     // [block]: the highest of them, or kScored
+  std::vector<int> wanted_;
+  float top_;   // the highest log-weight of a scored cell
+  float band_;  // a round takes the blocks whose ceilings are this near the highest
+  bool fits_;   // a scored cell is within the misfit limit
+  bool done_;
+};
+
+}  // namespace wideep
