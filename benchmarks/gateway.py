@@ -7,7 +7,6 @@ import argparse
 import json
 import sys
 import time
-from datetime import datetime
 from pathlib import Path
 from tempfile import TemporaryDirectory, mkdtemp
 from typing import NamedTuple
@@ -22,7 +21,7 @@ from wideep.core.files import read_scans
 from wideep.core.scans import Scans
 from wideep.firmware_bridge.reports import Reading
 from wideep.firmware_bridge.topics import Topics
-from wideep.firmware_bridge.wire import encode_rss
+from wideep.firmware_bridge.wire import encode_rss, epoch_s
 
 READINGS_A_MESSAGE = 50
 WARM_UP_S = 3
@@ -76,13 +75,9 @@ def load(gateway: Process, mosquitto: Mosquitto, traffic: Traffic) -> Run:
         time.sleep(2.5)
         arrivals = [line.split(" ", 2)[::2] for line in listener.log().splitlines()]
     (first_s, first_cpu_s), (last_s, last_cpu_s) = marks
-    delays_s = [float(at) - _time_of(position) for at, position in arrivals]
+    delays_s = [float(at) - epoch_s(json.loads(position)["time"]) for at, position in arrivals]
     cpu_s = max(last_cpu_s - first_cpu_s, 0.01)
     return Run(cpu_s / (last_s - first_s), process.memory_info().rss / 1e6, delays_s)
-
-
-def _time_of(position: str) -> float:
-    return datetime.fromisoformat(json.loads(position)["time"].replace("Z", "+00:00")).timestamp()
 
 
 def wideep_serve(mosquitto: Mosquitto, model: Path, devices: int) -> Daemon:

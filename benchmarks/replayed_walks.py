@@ -8,7 +8,6 @@ import json
 import time
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
-from datetime import datetime
 from pathlib import Path
 from tempfile import TemporaryDirectory, mkdtemp
 from typing import NamedTuple
@@ -21,6 +20,7 @@ from wideep.core.files import read_readings
 from wideep.core.readings import Readings
 from wideep.firmware_bridge.replay import Stretch, replay
 from wideep.firmware_bridge.topics import Topics
+from wideep.firmware_bridge.wire import epoch_s
 
 WINDOW_S = 1.0
 CONFIGS = {"untracked": "[positions]\ntrack = false", "tracked": ""}
@@ -51,7 +51,7 @@ def score(walks: Readings, start_s: float, lines: list[str]) -> Result:
     for number, device in enumerate(walks.devices):
         walk = walks[walks.device == number]
         own = [one for one in positions if one["device"] == device and one["state"] in ("live", "unknown")]
-        ends_s = [datetime.fromisoformat(one["time"].replace("Z", "+00:00")).timestamp() for one in own]
+        ends_s = [epoch_s(one["time"]) for one in own]
         middles_s = np.array(ends_s) - start_s - WINDOW_S / 2
         truth = np.column_stack([np.interp(middles_s, walk.time_s, axis) for axis in walk.places.xy.T])
         errors_m += np.linalg.norm([(one["x"], one["y"]) for one in own] - truth, axis=1).tolist()
@@ -92,9 +92,7 @@ def main() -> None:
     print(f"tetam's {len(walks.devices)} walks through Mosquitto; this takes {walks.time_s[-1]:.0f} s")
     with ThreadPoolExecutor() as threads:
         for name, (covered, error_m, count) in zip(CONFIGS, threads.map(run, CONFIGS.values()), strict=True):
-            print(
-                f"  {name}: mean error {error_m:.2f} m over {count} positions, for {covered:.1%} of the seconds"
-            )
+            print(f"  {name}: mean error {error_m:.2f} m, {count} positions, {covered:.1%} of the seconds")
     print("  targets, untracked: 2.1 m and 95%")
 
 

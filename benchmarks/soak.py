@@ -27,6 +27,10 @@ IN_FLIGHT = 10_000
 STEP_S = 5
 
 
+def memory_mb(pid: int | None = None) -> float:
+    return psutil.Process(pid).memory_info().rss / 1e6
+
+
 def stranger(number: int, sniffer: str, topics: Topics) -> tuple[str, bytes]:
     address = f"{MARK}{number:06x}"
     if number % 3 == 0:
@@ -60,9 +64,7 @@ def strangers(model: Path, spot: dict[str, float], folder: Path, count: int) -> 
                 connection.publish(topics.rss(sniffer), encode_rss("ble", [Reading("tag-1", dbm)]))
             wait_for_drops(start + IN_FLIGHT)
             if (start + IN_FLIGHT) % (count // 5) == 0:
-                print(
-                    f"  after {start + IN_FLIGHT:>9,}: {psutil.Process(daemon.pid).memory_info().rss / 1e6:.1f} MB"
-                )
+                print(f"  after {start + IN_FLIGHT:>9,}: {memory_mb(daemon.pid):.1f} MB")
         daemon.stop()
         written = [path.read_bytes() for path in daemon.folder.rglob("*") if path.is_file()]
         traces = sum(content.count(MARK.encode()) for content in [*written, listener.log().encode()])
@@ -101,7 +103,7 @@ def week(model: Path, spots: list[dict[str, float]], folder: Path, days: int) ->
                 gc.collect()
                 disk_mb = sum(path.stat().st_size for path in (folder / "state").rglob("*")) / 1e6
                 print(
-                    f"  day {hour // 24 + 1}: {psutil.Process().memory_info().rss / 1e6:.1f} MB of memory, "
+                    f"  day {hour // 24 + 1}: {memory_mb():.1f} MB of memory, "
                     f"{sys.getallocatedblocks():,} Python blocks, {disk_mb:.1f} MB on disk, "
                     f"{len(rig.retained)} retained topics, {rig.gateway.counts['fixes']:,} fixes"
                 )

@@ -87,5 +87,10 @@ def encode_scan(aps: dict[str, float]) -> bytes:
     return msgspec.json.encode(ScanPayload(1, aps))
 
 
-def iso_time(epoch_s: float) -> str:
-    return datetime.fromtimestamp(epoch_s, timezone.utc).isoformat(timespec="milliseconds")[:-6] + "Z"
+def iso_time(wall_s: float) -> str:
+    return datetime.fromtimestamp(wall_s, timezone.utc).isoformat(timespec="milliseconds")[:-6] + "Z"
+
+
+def epoch_s(iso: str) -> float:
+    """Undoes `iso_time`. Python 3.10 does not read the Z."""
+    return datetime.fromisoformat(iso.replace("Z", "+00:00")).timestamp()
