@@ -31,6 +31,7 @@ class Tracker:
         support: Ints,
         expected_dbm: Floats,
         low_dbm: Floats,
+        usual_excess_db: float,
         last_n: int,
         defaults: Overrides,
         /,

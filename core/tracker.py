@@ -13,6 +13,7 @@ from wideep.core.arrays import Bools, Floats, Ints
 from wideep.core.errors import WideepError
 from wideep.core.fixes import Fixes
 from wideep.core.localizer import Localizer
+from wideep.core.model import Model
 from wideep.core.names import source_key
 from wideep.core.places import Places
 from wideep.core.scans import Scans
@@ -135,12 +136,20 @@ class Tracker:
         model = localizer.model
         support, low, high = model.bank.support, model.scale.low_dbm, model.scale.high_dbm
         expected_dbm = low[support] + model.bank.expected * (high - low)[support]
-        last_n = model.fusion.last_n
-        return _native.Tracker(localizer.native, support, expected_dbm, low, last_n, self._defaults)
+        fusion = model.fusion
+        return _native.Tracker(
+            localizer.native,
+            support,
+            expected_dbm,
+            low,
+            getattr(fusion, "usual_excess_db", 0),
+            fusion.last_n,
+            self._defaults,
+        )
 
 
 def track_scans(localizer: Localizer, scans: Scans, overrides: Overrides = LEARNED) -> Fixes:
-    """A fix for each row, tracked per device and stretch. Without times, a device's rows are a window apart."""
+    """A fix for each row, tracked per device and stretch. Without times, rows are one window apart."""
     scans = scans.aligned(localizer.sources)
     slots = np.unique(scans.device, return_inverse=True)[1]
     stretch, time_s = scans.stretches(), scans.time_s
@@ -149,12 +158,21 @@ def track_scans(localizer: Localizer, scans: Scans, overrides: Overrides = LEARN
         time_s = np.empty(len(scans))
         time_s[order] = np.arange(len(scans)) * localizer.model.window.length_s
     elif (untimed := np.isnan(time_s)).any():
-        raise WideepError(
-            f"scan {untimed.argmax() + 1} has no time; tracking needs one in every row, or in none"
-        )
+        raise WideepError(f"scan {untimed.argmax() + 1} has no time; to track, give all one, or none")
     ends = np.empty(len(scans), np.bool_)
     ends[order] = np.diff(stretch[order], append=-1) != 0
     return Tracker(localizer, overrides).update(slots, time_s, scans.rss_dbm, scans.offline, ends=ends)
+
+
+def usual_excess_db(model: Model, survey: Scans) -> float:
+    """What the tracker would take for the offset of the survey's own device: its zero point.
+
+    The radio map is a mean that counts fades and lost packets, so heard levels are mostly above it.
+    """
+    tracker, some = Tracker(Localizer(model)), survey[:: len(survey) // 1000 + 1]
+    tracker.update(np.arange(len(some)), 0, some.rss_dbm, some.offline)
+    measured_db = [db for db in map(tracker.offset_db, range(len(some))) if db]
+    return getattr(model.fusion, "usual_excess_db", 0) + float(np.mean(measured_db or 0))
 
 
 def _valid(overrides: Overrides) -> Overrides:
@@ -167,9 +185,8 @@ def _valid(overrides: Overrides) -> Overrides:
 
 def _in_range(slots: Slots) -> Slots:
     numbers = np.asarray(slots)
-    if numbers.size and not (
-        numbers.dtype.kind in "iu" and 0 <= numbers.min() <= numbers.max() < MAX_DEVICES
-    ):
+    whole = numbers.dtype.kind in "iu"
+    if numbers.size and not (whole and 0 <= numbers.min() <= numbers.max() < MAX_DEVICES):
         raise WideepError(f"a slot is a whole number from 0 to {MAX_DEVICES - 1:,}: one for each device")
     return slots
 

@@ -5,8 +5,8 @@
 
 #include "localizer.h"
 #include "tracker_drift.h"
+#include "tracker_filter.h"
 #include "tracker_habits.h"
-#include "tracker_motion.h"
 
 namespace wideep {
 
@@ -23,9 +23,9 @@ struct Held {
 
 // What is known of a device that is present.
 struct Track {
-  Aligned<float> belief;  // [gait][N]; in a last-n model, the latest scans' [n][N + 2] distances and moments
-  Aligned<float> rss_dbm;  // [M]: the last scan, with its fades filled
-  int64_t scans = 0;  // that the belief holds
+  Belief belief;
+  LastScans last_scans;
+  Aligned<float> filled_dbm;  // [M]: the last scan, with its fades filled
   Held storey, zone;
   float misfit = 0;  // the share of recent scans that fit nowhere
   Fix fix = nowhere(kUnknown);
@@ -64,32 +64,30 @@ class Tracker {
   void update(const Rows&, const Scorer&, Fix* out);
   // The devices that have turned stale or away since the last call.
   void expire(double now_s, std::vector<int32_t>& slots, std::vector<Fix>& fixes);
-  // Null for a device that is not present. It lasts until the next call.
-  const float* posterior(const Track&);
   // Takes over the devices of another model's tracker; `heir` is our nearest cell to each of its cells.
-  void inherit(Tracker& old, const int32_t* heir);
+  // With `same_map` only the zones differ, so what is known of the sources still holds.
+  void inherit(Tracker& old, const int32_t* heir, bool same_map);
 
  private:
   const Cells& cells() const { return localizer_.cells(); }
   float offset_db(const Device&) const;
   bool age(Device&, double now_s) const;
 
-  void prepare(const Rows&, size_t row, float* rss_dbm, bool* offline);
-  Fix step(const Rows&, size_t row, const Evidence&);
-  void filter(Track&, const Evidence&, float elapsed_s);
-  void remember(Track&, const Evidence&) const;
+  void prepare(const Rows&, size_t row, size_t scan);
+  Fix step(const Rows&, size_t row, size_t scan, const Evidence&);
   Fix steady_fix(Track&, const Evidence&, float elapsed_s);
-  void learn(Device&, const Rows&, size_t row, float elapsed_s);
+  void learn(Device&, const Rows&, size_t row, size_t scan, float elapsed_s);
 
   const Localizer& localizer_;
   const int last_n_;
   const Overrides defaults_;
-  Motion motion_;
+  MotionFilter filter_;
   Residuals residuals_;
   DriftWatch drift_;
   std::vector<Device> devices_;
   uint64_t round_ = 0;
-  Aligned<float> posterior_, weights_, rss_dbm_;
+  Aligned<float> on_storey_, weights_;  // [N]
+  Aligned<float> heard_dbm_, rss_dbm_;  // [scan of the round][M], before and after `prepare`
   Aligned<uint8_t> offline_;
 };
 

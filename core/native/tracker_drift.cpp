@@ -3,7 +3,6 @@
 namespace wideep {
 namespace {
 
-constexpr float kApartM = 3;
 constexpr float kLeastStayS = 2;
 constexpr float kMemoryS = 30;
 constexpr int kLeastPlaces = 6;
@@ -43,8 +42,7 @@ void DriftWatch::observe(double time_s, float elapsed_s, Spot spot, const std::v
 // New places come in slowly, so that a crowd does not push each one out before it has said anything.
 DriftWatch::Place* DriftWatch::place_at(Record& record, double time_s, Spot spot) {
   for (Place& place : record.places) {
-    const float dx = place.spot.x - spot.x, dy = place.spot.y - spot.y;
-    if (place.spot.area == spot.area && !(dx * dx + dy * dy > kApartM * kApartM)) return &place;
+    if (place.spot.is_near(spot)) return &place;
   }
   if (!passed(record.admitted_s, time_s)) return nullptr;
   Place& place = record.places[record.oldest] = {spot};

@@ -7,6 +7,7 @@
 #include <array>
 
 #include "tracker_residuals.h"
+#include "tracker_spot.h"
 
 namespace wideep {
 
@@ -18,11 +19,6 @@ struct Drift {
 
 class DriftWatch {
  public:
-  struct Spot {
-    float x, y;  // NaN in a model of rooms alone
-    int area;    // the storey, or there the room
-  };
-
   explicit DriftWatch(int sources) : records_(sources), masked_(sources) {}
 
   void observe(double time_s, float elapsed_s, Spot, const std::vector<Residual>&);
@@ -35,7 +31,7 @@ class DriftWatch {
   static constexpr int kPlaces = 12;
 
   struct Place {
-    Spot spot{0, 0, -1};
+    Spot spot;
     float seen_s = 0, heard_s = 0, heard_db = 0, unheard_db = 0;
   };
   struct Record {

@@ -4,6 +4,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "tracker_spot.h"
+
 namespace wideep {
 
 // The longest silence that recurs. One alone is an absence or an outage, and no habit.
@@ -30,36 +32,45 @@ class Rhythm {
   float longest_s_ = 0, recurring_s_ = 0;
 };
 
-// How much stronger the device is than the survey's.
+// How much stronger the device is than the survey's. Each place is off by a little of its own, so this is a
+// mean over the places where the device has been, however long it stayed.
 class Offset {
  public:
-  void learn(float excess_db, float elapsed_s) {
+  void learn(float excess_db, float elapsed_s, Spot spot, bool walking) {
+    if (walking && here_s_ >= kRecentS / 2 && !spot.is_near(here_)) {
+      before_db_ = mean_db(), places_ = std::min(places(), kMostPlaces), here_s_ = 0;
+    }
+    if (here_s_ == 0) here_ = spot;
     const float weight_s = std::min(elapsed_s, kRecentS / 2);
-    evidence_s_ = std::min(evidence_s_ + weight_s, kMemoryS);
-    // Later scans count for more, because they were placed with a better offset.
-    mean_db_ += (excess_db - mean_db_) * 2 * weight_s / (evidence_s_ + weight_s);
-    recent_db_ += (excess_db - recent_db_) * weight_s / std::min(evidence_s_, kRecentS);
-    if (std::abs(recent_db_ - mean_db_) > kStepDb) mean_db_ = recent_db_, evidence_s_ = kRecentS;
+    here_s_ = std::min(here_s_ + weight_s, kStayS);
+    here_db_ += (excess_db - here_db_) * weight_s / here_s_;
+    recent_db_ += (excess_db - recent_db_) * weight_s / (places_ ? kRecentS : std::min(here_s_, kRecentS));
+    if (std::abs(recent_db_ - mean_db()) > kStepDb) here_db_ = recent_db_, here_s_ = kRecentS, places_ = 0;
   }
 
-  float learned_db() const { return std::clamp(mean_db_, -kLargestDb, kLargestDb); }
+  float learned_db() const { return std::clamp(mean_db(), -kLargestDb, kLargestDb); }
 
-  // With few sources the overall level says where a device is, so a small offset is left alone.
+  // With few sources the overall level says where a device is, so an offset within the doubt is left alone.
   float applied_db() const {
-    const float doubt_db = kIgnoredDb + kScanDb / std::sqrt(1 + evidence_s_);
-    return learned_db() * std::clamp((std::abs(mean_db_) - doubt_db) / kRampDb, 0.0f, 1.0f);
+    const float doubt_db = std::sqrt(kMethodDb * kMethodDb + kPlaceDb * kPlaceDb / std::max(places(), 0.1f));
+    return learned_db() * std::clamp(std::abs(mean_db()) / doubt_db - kDoubts, 0.0f, 1.0f);
   }
 
  private:
-  static constexpr float kMemoryS = 120;
+  static constexpr float kMostPlaces = 20;
+  static constexpr float kStayS = 60;  // the memory at one place
   static constexpr float kRecentS = 5;
-  static constexpr float kStepDb = 4;  // a sudden change: it went into a bag, or came out
-  static constexpr float kIgnoredDb = 2.5f;
-  static constexpr float kScanDb = 2;  // the error of one scan's excess
-  static constexpr float kRampDb = 2;
+  static constexpr float kStepDb = 5;  // a sudden change: it went into a bag, or came out
+  static constexpr float kPlaceDb = 1.7f;
+  static constexpr float kMethodDb = 0.6f;  // the error that no number of places takes away
+  static constexpr float kDoubts = 1.5f;    // none of the offset is applied up to this, and all from one more
   static constexpr float kLargestDb = 25;
 
-  float mean_db_ = 0, recent_db_ = 0, evidence_s_ = 0;
+  float places() const { return places_ + std::min(here_s_ / kRecentS, 1.0f); }
+  float mean_db() const { return places_ ? here_db_ + (before_db_ - here_db_) * places_ / places() : here_db_; }
+
+  Spot here_;
+  float here_db_ = 0, here_s_ = 0, before_db_ = 0, places_ = 0, recent_db_ = 0;
 };
 
 }  // namespace wideep

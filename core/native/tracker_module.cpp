@@ -18,9 +18,9 @@ Overrides overrides_of(py::handle record) {
 }
 
 std::unique_ptr<Tracker> tracker_of(const Localizer& localizer, const Array<int32_t>& support,
-                                    const Array<float>& expected_dbm, const Array<float>& low_dbm, int last_n,
+                                    const Array<float>& expected_dbm, const Array<float>& low_dbm, float usual_excess_db, int last_n,
                                     py::handle defaults) {
-  RadioMap map{int(support.shape(1)), flat(support), flat(expected_dbm), flat(low_dbm)};
+  RadioMap map{int(support.shape(1)), flat(support), flat(expected_dbm), flat(low_dbm), usual_excess_db};
   return std::make_unique<Tracker>(localizer, std::move(map), last_n, overrides_of(defaults));
 }
 
@@ -56,9 +56,9 @@ py::tuple expire(Tracker& self, double now_s) {
 }
 
 std::optional<Array<float>> posterior(Tracker& self, size_t slot) {
-  const float* values = self.posterior(self.device(slot).track);
-  if (!values) return {};
-  return Array<float>(self.localizer().cells().count(), values);
+  const Aligned<float>& values = self.device(slot).track.belief.posterior;
+  if (values.empty()) return {};
+  return Array<float>(values.size(), values.data());
 }
 
 py::tuple drift(Tracker& self, int source) {
@@ -82,8 +82,7 @@ void bind_tracker(py::module_& module) {
       .def("offset_db", [](Tracker& self, size_t slot) { return self.device(slot).offset.learned_db(); })
       .def("rhythm_s", [](Tracker& self, size_t slot) { return self.device(slot).rhythm.period_s(); })
       .def("inherit", [](Tracker& self, Tracker& old, const Array<int32_t>& heir, bool same_map) {
-        self.inherit(old, heir.data());
-        if (same_map) self.drift() = old.drift();
+        self.inherit(old, heir.data(), same_map);
       });
 }
 

@@ -1,4 +1,4 @@
-// The motion prior: where a device may be now, given where it may have been a moment ago.
+// The motion prior: spreads a posterior over the cells that a device may have walked to since.
 #pragma once
 
 #include <array>
@@ -7,16 +7,12 @@
 
 namespace wideep {
 
-// A belief is [gait][N], of sum 1. The first gait is standing.
-constexpr int kGaits = 3;
-
 class Motion {
  public:
   explicit Motion(const Cells&);
 
-  // The belief about a device that has only been seen to be somewhere in `posterior`.
-  void begin(const float* posterior, float* belief) const;
-  void advance(float elapsed_s, float* belief);
+  // In place; the variance is along one axis. Rooms without coordinates have no neighbours, and stay as they are.
+  void spread(float variance_m2, float* posterior);
 
  private:
   // A blur in eight products a cell, however wide: each cell gives its mass to the corners of its square of
@@ -28,16 +24,13 @@ class Motion {
     };
     std::vector<Stencil> stencils;  // [N]
     int corners, squares;
-    float variance_m2;  // along one axis
+    float variance_m2;
   };
 
-  Lattice lattice_of(float pitch_m) const;
-  void blur(float variance_m2, float* mass);
-  void add_blurred(const Lattice&, float share, const float* mass, float* out);
+  static Lattice lattice_of(const Cells&, float pitch_m);
 
-  const Cells& cells_;
-  std::vector<Lattice> lattices_;  // each twice as coarse as the last; none without coordinates
-  Aligned<float> at_corners_, before_;
+  std::vector<Lattice> lattices_;  // each with twice the variance of the last
+  Aligned<float> at_corners_;
 };
 
 }  // namespace wideep

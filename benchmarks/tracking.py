@@ -1,0 +1,247 @@
+"""The tracker on real recordings: error, offsets, outages, zones and drift, and the cost of a step."""
+
+import time
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from benchmarks.splits import data_folder, model_path
+from wideep.core import model_file
+from wideep.core.arrays import Bools, Doubles, Labels
+from wideep.core.files import read_readings, read_scans
+from wideep.core.localizer import Localizer
+from wideep.core.metrics import errors_m, measure
+from wideep.core.readings import Readings
+from wideep.core.scans import Scans
+from wideep.core.site import Site, Zone
+from wideep.core.tracker import LEARNED, Overrides, Tracker, track_scans
+from wideep.core.windows import assemble
+
+OTHER_SITES = {
+    "flat": ("flat", "flat/test.csv.gz"),
+    "library": ("library", "library/test.csv.gz"),
+    "library, aged": ("library", "library/test_month25.csv.gz"),
+    "library, other phone": ("library_month25", "library/test_month25_other_phone.csv.gz"),
+}
+
+
+class Row(NamedTuple):
+    what: str
+    figure: str
+    target: str = ""
+
+
+class Office(NamedTuple):
+    """tetam, cut into quarters."""
+
+    localizer: Localizer
+    site: Site
+    middle: Doubles
+    packets: Readings  # of the walks
+    walks: Scans
+    static: Scans
+
+    @classmethod
+    def load(cls) -> "Office":
+        model = model_file.load(model_path("tetam_packets"))
+        packets, standing = (
+            read_readings(data_folder() / f"tetam/packets_{name}.csv.gz") for name in ("walks", "static")
+        )
+        x, y = middle = (model.cells.xy.min(axis=0) + model.cells.xy.max(axis=0)) / 2
+        quarters = [((x, y), (x + u, y), (x + u, y + v), (x, y + v)) for u in (-99, 99) for v in (-99, 99)]
+        site = Site(zones=tuple(Zone(name, corners) for name, corners in zip("ABCD", quarters, strict=True)))
+        walks, static = (assemble(one, model.window).aligned(model.sources) for one in (packets, standing))
+        return cls(Localizer(site.lay_over(model)), site, middle, packets, walks, static)
+
+    def scans(self, packets: Readings) -> Scans:
+        return assemble(packets, self.localizer.model.window).aligned(self.localizer.sources)
+
+    def errors_m(self, scans: Scans, overrides: Overrides = LEARNED) -> Doubles:
+        return errors_m(scans.places, track_scans(self.localizer, scans, overrides))
+
+
+def age_s(scans: Scans | Readings) -> Doubles:
+    """For each row of one device's recording, the time since its stretch began."""
+    stretch = scans.stretches()
+    return np.asarray(scans.time_s - scans.time_s[np.searchsorted(stretch, stretch)], np.float64)
+
+
+def changes(values: Labels, scans: Scans) -> Bools:
+    return np.append(False, (values[1:] != values[:-1]) & (np.diff(scans.stretches()) == 0))
+
+
+def accuracy(office: Office) -> Iterator[Row]:
+    # Every fourth window, a second apart: the same paths at about 1.3 m/s.
+    brisk = replace(office.walks, time_s=office.walks.stretches() * 1e3 + age_s(office.walks) / 4)[::4]
+    for name, scans, target, within in (
+        ("walks", office.walks, "1.42 m", "85 to 95%"),
+        ("standing", office.static, "1.85 m", ""),
+        ("walks at four times the speed (emulated)", brisk, "", ""),
+    ):
+        alone = measure(scans.places, office.localizer.locate(scans.rss_dbm, scans.offline))
+        tracked = measure(scans.places, track_scans(office.localizer, scans))
+        yield Row(f"tetam {name}", f"{tracked.mean_m:.2f} m (untracked {alone.mean_m:.2f})", target)
+        yield Row("  inside radius_m", f"{tracked.radius_hit_rate:.0%}", within)
+
+
+def jumps(office: Office) -> Iterator[Row]:
+    """The standing points in a shuffled order, with a few seconds of silence or none between them."""
+    stretch = office.static.stretches()
+    order = np.random.default_rng(0).permutation(stretch[-1] + 1)
+    scans = office.static[np.concatenate([np.flatnonzero(stretch == one)[:30] for one in order])]
+    far = np.linalg.norm(np.diff(scans.places.xy[::30], axis=0), axis=1) > 10
+    for gap_s in 0, 5:
+        rows = np.arange(len(scans))
+        error_m = office.errors_m(replace(scans, time_s=rows + rows // 30 * float(gap_s)))
+        found = (error_m.reshape(-1, 30)[1:][far] < 4).cumsum(axis=1) > 0
+        taken = np.median(1 + (~found).sum(axis=1))
+        yield Row(
+            f"Jump of over 10 m after {gap_s} s of silence: within 4 m", f"at scan {taken:.0f} (median)"
+        )
+
+
+def offsets(office: Office) -> Iterator[Row]:
+    """Each walk is a device that the tracker has never seen."""
+    walks = replace(office.walks, device=office.walks.stretches().astype(np.str_))
+    late, untreated = age_s(office.walks) >= 20, Overrides(offset_db=0)
+    plain_m = office.errors_m(walks, untreated)[late].mean()
+    for shift_db, target in (-10, "+20%"), (0, "+2%"), (-5, ""), (10, ""):
+        shifted = replace(walks, rss_dbm=walks.rss_dbm + np.float32(shift_db))
+        learned_m, untreated_m = (office.errors_m(shifted, one)[late].mean() for one in (LEARNED, untreated))
+        figure = f"{learned_m / plain_m - 1:+.1%} (untreated {untreated_m / plain_m - 1:+.0%})"
+        yield Row(f"Walks {shift_db:+} dB, after 20 s: error", figure, target)
+
+
+def bursts(office: Office) -> Iterator[Row]:
+    scans = office.scans(office.packets[age_s(office.packets) % 10 < 0.5])
+    walk = np.cumsum(np.abs(np.diff(scans.time_s, prepend=scans.time_s[0])) > 20)
+    tracker, states = Tracker(office.localizer), []
+    for row in range(len(scans) - 1):
+        now_s, next_s = scans.time_s[row : row + 2]
+        tracker.update(0, now_s, scans.rss_dbm[row], scans.offline[row])
+        if walk[row] != walk[row + 1]:
+            tracker.forget(0)
+            continue
+        for second in np.arange(now_s, next_s):
+            states += tracker.expire(second)[1].state.tolist()
+    figure = (
+        f"{states.count('away')} away, {states.count('stale')} stale, {office.errors_m(scans).mean():.2f} m"
+    )
+    yield Row("Walks, one burst in 10 s", figure, "never away")
+
+
+def outages(office: Office) -> Iterator[Row]:
+    walks = office.walks
+
+    def rise(masked: bool) -> float:
+        error_m = [
+            office.errors_m(
+                replace(
+                    walks,
+                    rss_dbm=np.where(lost, np.nan, walks.rss_dbm),
+                    offline=walks.offline | lost & masked,
+                )
+            )
+            for lost in np.eye(len(walks.sources), dtype=np.bool_)
+        ]
+        return float(np.mean(error_m) / office.errors_m(walks).mean() - 1)
+
+    yield Row(
+        "Walks, one sniffer offline: error",
+        f"{rise(True):+.1%} (silent but online {rise(False):+.1%})",
+        "+6%",
+    )
+
+
+def zones(office: Office) -> Iterator[Row]:
+    static, walks = office.static, office.walks
+    zone = track_scans(office.localizer, static).zone
+    late, changed = age_s(static) >= 10, changes(zone, static)
+    deep = late & (np.abs(static.places.xy - office.middle).min(axis=1) >= 2)
+    right = (zone == office.site.label(static.places).zone)[deep].mean()
+    yield Row("Standing 2 m inside a zone", f"{right:.1%} right, {changed[deep].sum()} changes", "90%, none")
+    per_hour = 3600 / office.localizer.model.window.length_s
+    alone = changes(office.localizer.locate(static.rss_dbm, static.offline).zone, static)
+    figure = f"{changed[late].mean() * per_hour:.1f} (untracked {alone[late].mean() * per_hour:.0f})"
+    yield Row("Standing anywhere: zone changes an hour", figure, "under 8")
+
+    true = office.site.label(walks.places).zone
+    named = track_scans(office.localizer, walks).zone == true
+    entries = changes(true, walks)
+    visit = np.cumsum(entries) + walks.stretches()
+    delays_s = []
+    for entry in np.flatnonzero(entries):
+        # The border was crossed between two windows' middles, so on average as this window opened.
+        entered_s = walks.time_s[entry] - office.localizer.model.window.length_s
+        delays_s.append(walks.time_s[named & (visit == visit[entry])].min(initial=np.inf) - entered_s)
+    figure = f"{np.median(delays_s):.1f} s ({len(delays_s)} entries, {np.isinf(delays_s).sum()} missed)"
+    yield Row("Walking into a zone: median delay", figure, "3 s")
+
+
+def named_sources(localizer: Localizer, scans: Scans) -> dict[str, int]:
+    """Every source that is named at any moment, and the scan by which it was."""
+    tracker, named = Tracker(localizer), dict[str, int]()
+    for first in range(0, len(scans), 2):
+        some = scans[first : first + 2]
+        tracker.update(0, some.time_s, some.rss_dbm, some.offline)
+        named = {drift.source: first + 2 for drift in tracker.drift() if drift.drifted} | named
+    return named
+
+
+def drift(office: Office) -> Iterator[Row]:
+    walks, localizer = office.walks, office.localizer
+    for name, scans in ("walks", walks), ("standing points", office.static):
+        yield Row(f"False drift alarms, {name}", str(len(named_sources(localizer, scans))), "0")
+    found_s, others, error_m = [], 0, []
+    for shifts_db in np.concatenate([np.eye(len(walks.sources)) * db for db in (-12, 12)]).astype(np.float32):
+        shifted = replace(walks, rss_dbm=walks.rss_dbm + shifts_db)
+        named = named_sources(localizer, shifted)
+        found_s.append(named.pop(walks.sources[np.abs(shifts_db).argmax()], np.inf))
+        others += len(named)
+        error_m.append(office.errors_m(shifted).mean())
+    figure = f"{np.isfinite(found_s).sum()} of {len(found_s)}, median after {np.median(found_s):.0f} s"
+    yield Row("One sniffer shifted by 12 dB, up or down: named", figure, "all")
+    yield Row("  others named; mean error", f"{others}; {np.mean(error_m):.2f} m")
+
+
+def other_sites() -> Iterator[Row]:
+    for name, (trained, path) in OTHER_SITES.items():
+        localizer = Localizer(model_file.load(model_path(trained)))
+        scans = read_scans([data_folder() / path]).aligned(localizer.sources)
+        alone = measure(scans.places, localizer.locate(scans.rss_dbm, scans.offline))
+        tracked = measure(scans.places, track_scans(localizer, scans))
+        figure = (
+            f"{tracked.mean_m:.2f} m (untracked {alone.mean_m:.2f}), {tracked.radius_hit_rate:.0%} in radius"
+        )
+        if tracked.floor_hit_rate is not None:
+            figure += f", floor {tracked.floor_hit_rate:.1%} ({alone.floor_hit_rate:.1%})"
+        yield Row(name, figure)
+
+
+def speed(office: Office, devices: int = 5000, seconds: int = 10) -> Iterator[Row]:
+    localizer, slots = Localizer(office.localizer.model, threads=1), np.arange(devices)
+    tracker, taken_s = Tracker(localizer), np.empty((seconds, 2))
+    for second in range(seconds):
+        rss_dbm = office.walks.rss_dbm[(slots + second) % len(office.walks)]
+        start_s = time.process_time()
+        tracker.update(slots, second, rss_dbm)
+        between_s = time.process_time()
+        localizer.locate(rss_dbm)
+        taken_s[second] = between_s - start_s, time.process_time() - between_s
+    tracked_us, alone_us = np.median(taken_s, axis=0) / devices * 1e6
+    what = f"One scan, {len(localizer.cells)} cells, {devices} devices, {localizer.kernel}"
+    yield Row(what, f"{tracked_us:.1f} us (untracked {alone_us:.1f})")
+
+
+def main() -> None:
+    office = Office.load()
+    parts = [part(office) for part in (accuracy, jumps, offsets, bursts, outages, zones, drift, speed)]
+    for rows in (*parts, other_sites()):
+        for what, figure, target in rows:
+            print(f"{what:56} {figure:44} {target and f'target: {target}'}".rstrip())
+
+
+if __name__ == "__main__":
+    main()
