@@ -2,7 +2,7 @@
 
 import inspect
 from collections.abc import Callable, Iterator
-from typing import Annotated, Any, TypeVar, get_args
+from typing import Annotated, Any, TypeVar, get_args, get_origin
 
 import typer
 
@@ -33,7 +33,7 @@ def _parameters() -> Iterator[inspect.Parameter]:
             f"{name}: {_text(value)}" if len(defaults) > 1 else _text(value)
             for name, value in defaults.items()
         ]
-        kind, meta = get_args(hint)[:2]
+        kind, meta = get_args(hint if get_origin(hint) is Annotated else get_args(hint)[0])
         choices = [one for one in get_args(kind) if isinstance(one, str)]
         option = typer.Option(
             help=meta.description,
