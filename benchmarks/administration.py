@@ -102,7 +102,7 @@ def measure(folder: Path, broker: Mosquitto, scale: int) -> dict[str, str]:
     write_survey(folder / "daemon/state", points)
     with Daemon(folder / "daemon", broker.url, config=config) as daemon, broker.connect() as link:
         figures = {
-            "devices, points, model": f"{devices}, {points}, {len(model) / 1e6:.0f} MB",
+            "Devices, points, model": f"{devices}, {points}, {len(model) / 1e6:.0f} MB",
             "`device import`": timed("device", "import", "devices.csv", runs=1),
             "`doctor`": timed("doctor"),
             "`where`": timed("where"),

@@ -2,7 +2,7 @@
 
 import logging
 from collections import deque
-from datetime import datetime
+from datetime import datetime, timezone
 
 from wideep.core.errors import WideepError
 from wideep.edge.admin.messages import HistoryPage, HistoryQuery
@@ -10,7 +10,7 @@ from wideep.edge.feature import Feature
 from wideep.edge.gateway import Gateway
 from wideep.edge.state.damage import DiskError, disk_errors
 from wideep.edge.state.history import History
-from wideep.firmware_bridge.wire import Position
+from wideep.firmware_bridge.wire import Position, epoch_s
 
 WRITE_EVERY_S, EXPIRE_EVERY_S = 10.0, 600.0
 MAX_WAITING = 100_000
@@ -22,7 +22,7 @@ class Historian(Feature):
     def __init__(self, gateway: Gateway) -> None:
         self._gateway, self._path = gateway, gateway.config.state / "history.db"
         self._keep_s = gateway.config.history.keep_days * 86400
-        self._opened: History | None = None
+        self._history = History(self._path)
         self._inbox: deque[tuple[float, Position]] = deque()  # the gateway's loop fills it
         self._written_s = self._expired_s = gateway.clock.now()
         self._wall_offset_s = gateway.clock.wall() - self._written_s
@@ -48,21 +48,20 @@ class Historian(Feature):
         try:
             with disk_errors(self._path.parent):
                 if self._inbox:
-                    self._history().add([self._inbox.popleft() for _ in range(len(self._inbox))])
+                    self._history.add([self._inbox.popleft() for _ in range(len(self._inbox))])
+                    self._failing = False
                 if now_s - self._expired_s >= EXPIRE_EVERY_S:
                     # A wall clock that has just jumped may be wrong, and deleting cannot be undone.
                     offset_s = clock.wall() - now_s
                     steady = abs(offset_s - self._wall_offset_s) < 60
                     self._expired_s, self._wall_offset_s = now_s, offset_s
                     if steady:
-                        self._history().expire(clock.wall() - self._keep_s)
+                        self._history.expire(clock.wall() - self._keep_s)
         except DiskError as error:
             self._inbox.clear()
             if not self._failing:
                 log.error("the history is not being written: %s", error)
             self._failing = True
-        else:
-            self._failing = False
 
     def query(self, request: HistoryQuery) -> HistoryPage:
         if not self._keep_s:
@@ -72,27 +71,22 @@ class Historian(Feature):
         if request.start and request.end and request.start > request.end:
             raise WideepError("the span ends before it starts; swap `from` and `to`")
         self.tick(flush=True)
-        now_s, history, last = self._gateway.clock.wall(), self._history(), request.at or request.end
+        now_s, last = self._gateway.clock.wall(), request.at or request.end
         start_s = max(request.start.timestamp() if request.start else 0, now_s - self._keep_s)
         end_s = last.timestamp() if last else now_s + 1
         limit = 1 if request.at else request.limit + 1
-        found = history.between(request.device, start_s, end_s, limit, newest=bool(request.at))
+        found = self._history.between(request.device, start_s, end_s, limit, newest=bool(request.at))
         if not found and not self._gateway.call(lambda: request.device in self._gateway.devices):
             raise WideepError(f"no device is named {request.device!r}; `wideep device list` shows them")
         if len(found) > request.limit:
-            return HistoryPage(found[:-1], datetime.fromisoformat(found[-1].time.replace("Z", "+00:00")))
+            return HistoryPage(found[:-1], datetime.fromtimestamp(epoch_s(found[-1].time), timezone.utc))
         return HistoryPage(found)
 
     def forget(self, device: str) -> None:
         self.tick(flush=True)
         if self._path.exists():
-            self._history().forget(device)
+            self._history.forget(device)
 
     def close(self) -> None:
         self.tick(flush=True)
-        if self._opened:
-            self._opened.close()
-
-    def _history(self) -> History:
-        self._opened = self._opened or History(self._path)
-        return self._opened
+        self._history.close()

@@ -70,15 +70,11 @@ class Administration:
         try:
             header = envelope.request_header(payload)
             max_bytes = OPERATIONS[name].max_bytes if name in OPERATIONS else MAX_REQUEST_BYTES
-            admitted = (
-                self._gate.greet(header)
-                if name == HELLO
-                else self._gate.admit(topic, header, payload, max_bytes)
-            )
+            gate = self._gate
+            admitted = gate.greet(header) if name == HELLO else gate.admit(topic, header, payload, max_bytes)
         except Refusal as refusal:
-            gateway.call(
-                gateway.drops.add, "bad_request", f"a request to administer the gateway: {refusal.reason}"
-            )
+            detail = f"a request to administer the gateway (reason: {refusal.reason})"
+            gateway.call(gateway.drops.add, "bad_request", detail)
             admitted = ResponseHeader(1, header.id, reason=refusal.reason, error=str(refusal))
         if isinstance(admitted, ResponseHeader):
             self._respond(name, [envelope.respond(admitted)])

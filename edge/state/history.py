@@ -3,16 +3,26 @@
 import logging
 import math
 import sqlite3
+from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 import msgspec
 
 from wideep.edge.state.damage import set_aside
 from wideep.firmware_bridge.wire import Position
 
-VERSION = 1
 MAX_ROWS = 5_000_000
 MOVE_M, HEARTBEAT_S = 1.0, 60.0
+
+_SCHEMA = """
+    BEGIN;
+    CREATE TABLE fixes (device TEXT, time_ms INTEGER, position BLOB);
+    CREATE INDEX by_device ON fixes (device, time_ms);
+    CREATE INDEX by_time ON fixes (time_ms);
+    PRAGMA user_version = 1;
+    COMMIT;
+"""
 
 log = logging.getLogger(__name__)
 
@@ -21,15 +31,9 @@ class History:
     """Keeps a fix when its device has moved, or changed its zone or state, and else one a minute."""
 
     def __init__(self, path: Path) -> None:
+        self.path = path  # made when it is first used
+        self._sql: sqlite3.Connection | None = None
         self._kept: dict[str, tuple[float, Position]] = {}
-        try:
-            self._sql = _open(path)
-        except sqlite3.OperationalError:  # the disk's fault, not the file's
-            raise
-        except sqlite3.DatabaseError as error:
-            log.warning("%s is damaged (%s); set it aside, and began a new history", path, error)
-            set_aside(path)
-            self._sql = _open(path)
 
     def add(self, fixes: list[tuple[float, Position]]) -> None:
         rows = []
@@ -38,14 +42,17 @@ class History:
             if not last or abs(time_s - last[0]) >= HEARTBEAT_S or _differs(last[1], position):
                 self._kept[position.device] = time_s, position
                 rows.append((position.device, _ms(time_s), msgspec.json.encode(position)))
-        with self._sql:
-            self._sql.executemany("INSERT INTO fixes VALUES (?, ?, ?)", rows)
+        try:
+            self._run("INSERT INTO fixes VALUES (?, ?, ?)", *rows)
+        except (OSError, sqlite3.Error):
+            self._kept.clear()
+            raise
 
     def between(
         self, device: str, start_s: float, end_s: float, limit: int, *, newest: bool = False
     ) -> list[Position]:
         """The first `limit` fixes of that time, or with `newest` the last."""
-        rows = self._sql.execute(
+        rows = self._run(
             "SELECT position FROM fixes WHERE device=? AND time_ms BETWEEN ? AND ? "
             f"ORDER BY time_ms {'DESC' if newest else ''} LIMIT ?",
             (device, _ms(start_s), _ms(end_s), limit),
@@ -54,41 +61,40 @@ class History:
 
     def expire(self, before_s: float) -> None:
         self._kept.clear()
-        with self._sql:
-            self._sql.execute("DELETE FROM fixes WHERE time_ms < ?", (_ms(before_s),))
-            self._sql.execute(
-                "DELETE FROM fixes WHERE rowid <= (SELECT max(rowid) FROM fixes) - ?", (MAX_ROWS,)
-            )
+        self._run("DELETE FROM fixes WHERE time_ms < ?", [_ms(before_s)])
+        self._run("DELETE FROM fixes WHERE rowid <= (SELECT max(rowid) FROM fixes) - ?", [MAX_ROWS])
 
     def forget(self, device: str) -> None:
         self._kept.pop(device, None)
-        with self._sql:
-            self._sql.execute("DELETE FROM fixes WHERE device=?", (device,))
+        self._run("DELETE FROM fixes WHERE device=?", [device])
 
     def close(self) -> None:
-        self._sql.close()
+        if self._sql:
+            self._sql.close()
+        self._sql = None
 
+    def _run(self, statement: str, *values: Sequence[object]) -> list[Any]:
+        """Damage is dealt with when it is met: to check a gigabyte at each start would take a Pi minutes."""
+        try:
+            return self._transact(statement, values)
+        except sqlite3.OperationalError:  # the disk's fault, not the file's
+            self.close()
+            raise
+        except sqlite3.DatabaseError as error:
+            log.warning("%s is damaged (%s); set it aside, and began a new history", self.path, error)
+            self.close()
+            set_aside(self.path)
+            return self._transact(statement, values)
 
-def _open(path: Path) -> sqlite3.Connection:
-    path.touch(0o600)
-    sql = sqlite3.connect(path, check_same_thread=False)
-    try:
-        if sql.execute("PRAGMA quick_check(1)").fetchone() != ("ok",):
-            raise sqlite3.DatabaseError("it fails SQLite's check")
-        sql.execute("PRAGMA secure_delete = ON")
-        if not sql.execute("PRAGMA user_version").fetchone()[0]:
-            sql.executescript(f"""
-                BEGIN;
-                CREATE TABLE fixes (device TEXT, time_ms INTEGER, position BLOB);
-                CREATE INDEX by_device ON fixes (device, time_ms);
-                CREATE INDEX by_time ON fixes (time_ms);
-                PRAGMA user_version = {VERSION};
-                COMMIT;
-            """)
-    except sqlite3.Error:
-        sql.close()
-        raise
-    return sql
+    def _transact(self, statement: str, values: Sequence[Sequence[object]]) -> list[Any]:
+        if self._sql is None:
+            self.path.touch(0o600)
+            self._sql = sqlite3.connect(self.path, check_same_thread=False)
+            self._sql.execute("PRAGMA secure_delete = ON")
+            if not self._sql.execute("PRAGMA user_version").fetchone()[0]:
+                self._sql.executescript(_SCHEMA)
+        with self._sql:
+            return [row for one in values for row in self._sql.execute(statement, one)]
 
 
 def _ms(time_s: float) -> int:

@@ -1,4 +1,6 @@
 import json
+import subprocess
+import sys
 
 import numpy as np
 import pytest
@@ -75,11 +77,13 @@ def test_a_recording_of_a_silent_device_saves_nothing_and_says_why(site):
 
 
 def test_a_walk_spreads_its_readings_between_its_corners(site, tmp_path):
-    site.start_recording(0, 0, walk=True)
-    for seconds, corner in ((0.5, (4, 0)), (1.2, (4, 8))):
-        wait_for(lambda seconds=seconds: site(messages.SURVEY_PROGRESS).elapsed_s > seconds)
-        site(messages.SURVEY_CORNER, messages.TurnCorner(*corner))
-    point = site(messages.SURVEY_STOP, messages.StopRecording()).point
+    command = [sys.executable, "-m", "wideep", *site.words("survey", "walk", 0, 0, 4, 0, 4, 8)]
+    with subprocess.Popen(command, stdin=subprocess.PIPE, bufsize=0) as walker:
+        for seconds in (0, 0.5, 1.2):
+            wait_for(lambda seconds=seconds: site(messages.SURVEY_PROGRESS).elapsed_s >= seconds)
+            walker.stdin.write(b"\n")
+    assert walker.returncode == 0
+    (point,) = site(messages.SURVEY_LIST).points
     readings = pulled(site, tmp_path, read_readings)
     x, y = readings.places.xy.T
     corners_s = [corner.time_s for corner in point.path]
