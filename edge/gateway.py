@@ -216,7 +216,7 @@ class Gateway:
 
     def _each_second(self, now_s: float) -> None:
         elapsed_s, self._second_s = now_s - self._second_s, now_s
-        self.sniffers.review(now_s, elapsed_s, self.listened_s)
+        self.sniffers.review(now_s, elapsed_s, self.listened_s, len(self.devices))
         if self.tracker:
             slots, fixes = self.tracker.expire(now_s)
             if len(slots):

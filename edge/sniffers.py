@@ -12,7 +12,9 @@ from wideep.edge.scanning import Scanning
 from wideep.firmware_bridge.reports import Kind, Report, Setting
 
 MAX_UNKNOWN = 256  # boards that the model does not name
-READINGS_A_SECOND, BURST_READINGS = 20_000, 100_000  # of one board
+# What one board may send: this many readings a second, and more for each device that is followed.
+READINGS_A_SECOND, READINGS_A_DEVICE = 20_000, 4
+BURST_S = 5
 RATE_SPAN_S = 30.0
 # The others send nothing while they hear nothing, and OpenMQTTGateway pauses for 55 s by default.
 PATIENCE_S = {"wideep": 0.0, "openmqttgateway": 120.0}
@@ -40,7 +42,7 @@ class Sniffer:
     rate_hz: float = 0.0
     addresses: tuple[str | None, str | None] = (None, None)  # its latest, and the one before
     clash_s: float = float("-inf")  # when two boards last took turns under its id
-    allowance: float = BURST_READINGS
+    allowance: float = BURST_S * READINGS_A_SECOND
     flooded: bool = False  # since the last review
     counted: int = 0  # the messages that `rate_hz` has taken in
 
@@ -118,15 +120,16 @@ class Sniffers:
         """The sources that no board is feeding."""
         return {board.source for board in self} - {board.source for board in self if board.online}
 
-    def review(self, now_s: float, elapsed_s: float, listened_s: float) -> None:
+    def review(self, now_s: float, elapsed_s: float, listened_s: float, devices: int) -> None:
         """Once a second. Silence says nothing of a board unless the gateway was there to listen."""
         offline = self._scanning.assembler.offline(now_s).tolist()
         self.masked = self._unusable.copy()
+        allowed_hz = READINGS_A_SECOND + READINGS_A_DEVICE * devices
         for board in self:
             if board.flooded and board.in_model:  # its dropped readings must not count as "heard nothing"
                 self.masked[board.column] = True
             board.flooded = False
-            board.allowance = min(board.allowance + READINGS_A_SECOND * elapsed_s, BURST_READINGS)
+            board.allowance = min(board.allowance + allowed_hz * elapsed_s, allowed_hz * BURST_S)
             span_s = min(RATE_SPAN_S, listened_s) + elapsed_s
             board.rate_hz += (board.messages - board.counted - board.rate_hz * elapsed_s) / span_s
             board.counted = board.messages

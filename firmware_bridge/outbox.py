@@ -8,7 +8,7 @@ section 3.3), so they take this way round.
 from collections.abc import Iterable
 from functools import lru_cache
 
-MAX_BACKLOG_BYTES = 4 << 20
+MAX_BACKLOG_BYTES = 16 << 20  # a second's positions of 60,000 devices
 _PUBLISH, _RETAIN = 0x30, 0x01
 
 

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from wideep.edge.features.flood_guard import MESSAGES_A_SECOND
 from wideep.edge.health import health
-from wideep.edge.sniffers import BURST_READINGS, MAX_UNKNOWN
+from wideep.edge.sniffers import BURST_S, MAX_UNKNOWN, READINGS_A_SECOND
 from wideep.firmware_bridge.reports import Reading
 from wideep.firmware_bridge.wire import encode_rss, encode_scan
 
@@ -89,7 +89,7 @@ def test_duplicated_and_late_messages_give_the_same_position(make_rig, in_kitche
 
 
 def test_a_flooding_sniffer_is_throttled_alone_and_recovers(rig, in_kitchen, caplog):
-    for _ in range(BURST_READINGS // 1000 + 50):
+    for _ in range(BURST_S * READINGS_A_SECOND // 1000 + 50):
         rig.report("sw-0", [Reading("tag-1", in_kitchen["tag-1"]["sw-0"])] * 1000)
     rig.pass_seconds(3, in_kitchen)
     assert rig.gateway.drops.counts() == {"flood": 50_001}

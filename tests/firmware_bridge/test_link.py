@@ -59,7 +59,7 @@ def test_a_broker_that_is_not_reading_costs_positions_but_no_memory_or_retained_
                 link.stream([wire_topic("bulk")], [bytes(100_000)])
                 await asyncio.sleep(0)
             link.retain("t/zone", b"kitchen")
-            assert (600 - link.dropped) * 100_000 < 5 * MAX_BACKLOG_BYTES
+            assert (600 - link.dropped) * 100_000 < 3 * MAX_BACKLOG_BYTES
             mosquitto.signal(signal.SIGCONT)
             await until(lambda: ("t/zone", b"kitchen") in heard)
 
