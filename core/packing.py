@@ -1,44 +1,34 @@
-"""Derives the core's integers from a model, and lays them out for a vector width (see native/bank.h)."""
+"""Lays a model out for the native core, and for one kernel's vector width (see native/bank.h)."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from wideep.core import _native
-from wideep.core.arrays import Floats, Indices, Int8s, Ints
-from wideep.core.model import Fusion, Layer, Model
+from wideep.core.arrays import Floats, Indices, Ints
+from wideep.core.bounds import Readers, readers_of
+from wideep.core.integers import LEVEL_ONE, IntegerLayer, integer_bank
+from wideep.core.model import Fusion, Model
 
-BYTE_ONE = 127
-LEVEL_ONE = BYTE_ONE << 5
-ARGUMENT_ONE = 2**15 / 6  # the sigmoid's argument runs from -6 to 6 in 16 bits
-EMPHASIS_ONE = 2**15 - 1
 SILENCE_DBM = -200.0  # this and less is unheard, like NaN
 LEFT_OUT_M = 0.01  # the most that the cells left out of a fix could have moved it
-
-
-@dataclass(frozen=True)
-class PackedLayer:
-    weights: Int8s
-    gain: Floats
-    bias: Ints
 
 
 @dataclass(frozen=True)
 class PackedBank:
     low_dbm: Floats
     levels_per_db: Floats
-    layers: list[PackedLayer]
-    support: NDArray[np.uint16]
+    layers: list[IntegerLayer]
+    first_strip: Indices
+    strips: Indices
     shared_support: bool
     expected: NDArray[np.int16]
     emphasis: NDArray[np.int16]
-    error_shift: int
     inside_gain: Floats
     outside_gain: float
-    first_run: Indices
-    runs: NDArray[np.uint16]
+    readers: Readers | None  # with one support for all there is no outside term to skip by
 
 
 @dataclass(frozen=True)
@@ -70,7 +60,7 @@ class _Layout:
     def quad_units(self) -> int:
         return 4 * self.lanes // self.block_cells
 
-    def size(self, layers: tuple[Layer, ...]) -> int:
+    def size(self, layers: list[IntegerLayer]) -> int:
         """The bytes of weights, padding included."""
         shapes = (layer.weights.shape for layer in layers)
         return sum(
@@ -86,36 +76,39 @@ class _Layout:
             return np.moveaxis(padded.reshape(blocks, -1, self.lanes, 4, *rest), 2, 3)
         return np.moveaxis(padded.reshape(blocks, self.lanes, -1, 4, *rest), 1, 3)
 
-    def shorts(self, values: NDArray[Any], fill: int = 0) -> NDArray[Any]:
+    def shorts(self, values: NDArray[Any]) -> NDArray[Any]:
         """[cell, unit] in the order of 16-bit vectors: two units of four lanes in each 128 bits."""
-        quads = self.quads(values, fill)
+        quads = self.quads(values)
         return quads.reshape(len(quads), -1, 2, self.lanes // 4, 4).swapaxes(2, 3)
 
-    def layer(self, layer: Layer) -> PackedLayer:
+    def strips(self, support: Ints, never_heard: int) -> tuple[Indices, Indices]:
+        """Where each block's strips start, and the strips: runs of equal sources in one slot's lanes."""
+        lanes = self.quads(support, fill=never_heard)
+        starts = (np.diff(lanes, prepend=-1) != 0).reshape(len(lanes), -1)
+        block, at = np.nonzero(starts)
+        sources = lanes.reshape(starts.shape)[block, at]
+        return np.searchsorted(block, np.arange(len(lanes) + 1)), np.column_stack([at, sources])
+
+    def layer(self, layer: IntegerLayer) -> IntegerLayer:
         fours = self.quads(np.ascontiguousarray(_pad(layer.weights, 2, 4)).view(np.int32))
         vectors: NDArray[Any] = np.ascontiguousarray(np.moveaxis(fours, 4, 2))
         if self.in_pairs:
             vectors = np.ascontiguousarray(vectors[..., None].view(np.int16).swapaxes(4, 5))
-        gain, bias = gain_and_bias(layer)
-        return PackedLayer(vectors.view(np.int8), self.quads(gain), self.quads(bias))
+        return IntegerLayer(vectors.view(np.int8), self.quads(layer.bias), self.quads(layer.gain))
 
 
 def pack_bank(model: Model, kernel: str) -> PackedBank:
-    bank = model.bank
+    bank, sources = integer_bank(model.bank), len(model.sources)
     narrow, wide = (_Layout(_native.LANES[kernel], kernel == "neon", wide) for wide in (False, True))
     # A wide bank's activations stay in the first cache however wide it is, which is worth some padding.
     deep = max(layer.bias.shape[1] for layer in bank.layers) > 64
     layout = wide if deep and wide.size(bank.layers) < 1.3 * narrow.size(bank.layers) else narrow
 
-    # Each support is put in the order of the sources, so that equal supports are seen to be equal.
-    slots = np.arange(len(bank.support))[:, None], np.argsort(bank.support)
+    slots = np.arange(len(bank.support))[:, None], _steady_order(bank.support, sources)
     first, *middle, last = bank.layers
-    first = Layer(first.weights.swapaxes(1, 2)[slots].swapaxes(1, 2), first.step, first.bias)
-    last = Layer(last.weights[slots], last.step[slots], last.bias[slots])
-
-    support, weight = bank.support[slots], bank.inside_weight[slots].astype(np.float64)
-    largest = np.maximum(weight.max(axis=1), 1e-30)
-    error_shift = ((support.shape[1] - 1) // 128).bit_length()
+    first = replace(first, weights=first.weights.swapaxes(1, 2)[slots].swapaxes(1, 2))
+    last = IntegerLayer(last.weights[slots], last.bias[slots], last.gain[slots])
+    support = bank.support[slots]
     shared_support = bool((support == support[0]).all())
     if shared_support:  # the cells that pad the last block must agree too
         support = support[np.zeros(_round_up(len(support), layout.block_cells), np.intp)]
@@ -123,14 +116,13 @@ def pack_bank(model: Model, kernel: str) -> PackedBank:
         model.scale.low_dbm,
         LEVEL_ONE / (model.scale.high_dbm - model.scale.low_dbm),
         [layout.layer(layer) for layer in (first, *middle, last)],
-        layout.shorts(support.astype(np.uint16), fill=len(model.sources)),
+        *layout.strips(support, sources),
         shared_support,
-        layout.shorts(np.rint(bank.expected[slots] * LEVEL_ONE).astype(np.int16)),
-        layout.shorts(np.rint(np.sqrt(weight / largest[:, None]) * EMPHASIS_ONE).astype(np.int16)),
-        error_shift,
-        _pad((largest * 2**error_shift / LEVEL_ONE**2).astype(np.float32), 0, layout.block_cells),
-        bank.outside_weight / BYTE_ONE**2,
-        *_readers(bank.support, len(model.sources)),
+        layout.shorts(bank.expected[slots]),
+        layout.shorts(bank.emphasis[slots]),
+        _pad(bank.inside_gain, 0, layout.block_cells),
+        bank.outside_gain,
+        None if shared_support else readers_of(bank, sources),
     )
 
 
@@ -159,26 +151,19 @@ def pack_cells(model: Model) -> PackedCells:
     )
 
 
-def _readers(support: Ints, sources: int) -> tuple[Indices, NDArray[np.uint16]]:
-    """For each source, the runs of cells whose supports hold it (see native/skipping.h)."""
-    row = len(support) + 1  # a gap, so that no run passes from one source to the next
-    held = np.sort(support.astype(np.int64) * row + np.arange(len(support))[:, None], axis=None)
-    breaks = np.diff(held) != 1
-    begin, end = held[np.append(True, breaks)], held[np.append(breaks, True)] + 1
-    runs = np.column_stack([begin, end]) % row
-    return np.searchsorted(begin, np.arange(sources + 1) * row), runs.astype(np.uint16)
-
-
-def gain_and_bias(layer: Layer) -> tuple[Floats, Ints]:
-    """The sigmoid's argument is (bias + sum of products) * gain. Neither step can overflow 32 bits.
-
-    The limits touch only units whose weights are all under 0.0001, or whose argument can pass 100,000.
-    """
-    reach = BYTE_ONE * np.abs(layer.weights).sum(axis=2, dtype=np.int32)
-    gain = np.where(reach > 0, np.maximum(layer.step.astype(np.float64) * ARGUMENT_ONE / BYTE_ONE, 2**-15), 1)
-    saturated = reach + 2**15 / gain
-    bias = np.rint(np.clip(layer.bias * (ARGUMENT_ONE / gain), -saturated, saturated))
-    return np.minimum(gain, 2**30 / (reach + np.abs(bias) + 1)).astype(np.float32), bias.astype(np.int32)
+def _steady_order(support: Ints, sources: int) -> Indices:
+    """An order for each support in which a source keeps the slot that it had in the cell before."""
+    order = np.argsort(support)
+    if support.shape[1] == sources:
+        return order
+    for cell in range(1, len(support)):
+        slot_of = np.full(sources, -1)
+        slot_of[support[cell]] = np.arange(support.shape[1])
+        before = support[cell - 1, order[cell - 1]]
+        order[cell] = slot_of[before]
+        slot_of[before] = -1
+        order[cell, order[cell] < 0] = slot_of[slot_of >= 0]
+    return order
 
 
 def _round_up(count: int, multiple: int) -> int:

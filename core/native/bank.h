@@ -35,13 +35,16 @@ struct Bank {
   Aligned<float> low_dbm, levels_per_db;  // [source]
   std::vector<Layer> layers;
 
-  // [block][quad][4 L], in the order that `narrow` gives.
-  Aligned<uint16_t> support;  // padding names source M, which is never heard
-  Aligned<int16_t> expected;
-  Aligned<int16_t> emphasis;  // sqrt(v), as a share of the cell's largest, in Q15
+  // Each block's supports are [quad][4][L] sources. Neighbouring cells mostly agree, so they are kept as
+  // strips of at most L equal ones, in order. Padding names source M, which is never heard.
+  Aligned<int32_t> first_strip;  // [block + 1]
+  Aligned<int32_t> strips;       // [strip][2]: where it starts, and its source
 
-  int error_shift;             // keeps the sum of a support's squared errors within 32 bits
-  Aligned<float> inside_gain;  // [block][cell]: from that sum to the inside term
+  // [block][quad][4 L], in the order that `narrow` gives.
+  Aligned<int16_t> expected;
+  Aligned<int16_t> emphasis;  // sqrt(v), in Q15, scaled so that a cell's squared errors sum within 32 bits
+
+  Aligned<float> inside_gain;  // [block][cell]: from a sum of squared errors to the inside term
   float outside_gain;          // from a sum of squared bytes to the outside term
 
   bool wide() const { return block_cells == 1; }

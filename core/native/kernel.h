@@ -65,7 +65,7 @@ struct Tile {
   bool any_offline;
   bool loaded;       // `levels` is still right for the next block
   bool input_holds;  // and so are `input` and `energy`
-  size_t stride;     // between scans in the next four: the units of the widest layer of a block
+  size_t stride;     // between scans in the next four: more than a block's widest layer
   int16_t* levels;
   int16_t* emphasis;  // the block's, with 0 for offline sources; filled only if `any_offline`
   uint8_t* input;

@@ -21,9 +21,7 @@ struct Avx2 {
   static Ints zero() { return _mm256_setzero_si256(); }
   static Ints load_ints(const int32_t* from) { return load_bytes(from); }
   static void store_ints(void* to, Ints ints) { _mm256_storeu_si256(static_cast<__m256i*>(to), ints); }
-  static void add_shifted(int32_t* to, Ints ints, int shift) {
-    store_ints(to, _mm256_add_epi32(load_bytes(to), _mm256_srlv_epi32(ints, _mm256_set1_epi32(shift))));
-  }
+  static Ints add_ints(Ints a, Ints b) { return _mm256_add_epi32(a, b); }
 
   static Bytes load_bytes(const void* from) { return _mm256_loadu_si256(static_cast<const __m256i*>(from)); }
   static Bytes repeat_bytes(const void* from) { return _mm256_set1_epi32(four_bytes(from)); }
@@ -44,6 +42,12 @@ struct Avx2 {
 
   static Shorts load_shorts(const int16_t* from) { return load_bytes(from); }
   static void store_shorts(int16_t* to, Shorts shorts) { store_ints(to, shorts); }
+  static void fill_lanes(int16_t* to, const int16_t* level) {
+    _mm_storeu_si128(reinterpret_cast<__m128i*>(to), _mm_set1_epi16(*level));
+  }
+  static void interleave(int16_t* units) {
+    store_shorts(units, _mm256_permute4x64_epi64(load_shorts(units), 0xD8));
+  }
   static Shorts splat(int16_t value) { return _mm256_set1_epi16(value); }
   static Shorts add(Shorts a, Shorts b) { return _mm256_add_epi16(a, b); }
   static Shorts subtract(Shorts a, Shorts b) { return _mm256_sub_epi16(a, b); }

@@ -17,7 +17,7 @@ namespace {
 
 struct Avx512Vnni {
   static constexpr int kLanes = 16;
-  static constexpr int kScans = 6;
+  static constexpr int kScans = 4;
   using Ints = __m512i;
   using Shorts = __m512i;
   using Bytes = __m512i;
@@ -25,9 +25,7 @@ struct Avx512Vnni {
   static Ints zero() { return _mm512_setzero_si512(); }
   static Ints load_ints(const int32_t* from) { return load_bytes(from); }
   static void store_ints(void* to, Ints ints) { _mm512_storeu_si512(static_cast<__m512i*>(to), ints); }
-  static void add_shifted(int32_t* to, Ints ints, int shift) {
-    store_ints(to, _mm512_add_epi32(load_bytes(to), _mm512_srlv_epi32(ints, _mm512_set1_epi32(shift))));
-  }
+  static Ints add_ints(Ints a, Ints b) { return _mm512_add_epi32(a, b); }
 
   static Bytes load_bytes(const void* from) { return _mm512_loadu_si512(static_cast<const __m512i*>(from)); }
   static Bytes repeat_bytes(const void* from) { return _mm512_set1_epi32(four_bytes(from)); }
@@ -47,6 +45,13 @@ struct Avx512Vnni {
 
   static Shorts load_shorts(const int16_t* from) { return load_bytes(from); }
   static void store_shorts(int16_t* to, Shorts shorts) { store_ints(to, shorts); }
+  static void fill_lanes(int16_t* to, const int16_t* level) {
+    _mm256_storeu_si256(reinterpret_cast<__m256i*>(to), _mm256_set1_epi16(*level));
+  }
+  static void interleave(int16_t* units) {
+    store_shorts(units,
+                 _mm512_permutexvar_epi64(_mm512_setr_epi64(0, 4, 1, 5, 2, 6, 3, 7), load_shorts(units)));
+  }
   static Shorts splat(int16_t value) { return _mm512_set1_epi16(value); }
   static Shorts add(Shorts a, Shorts b) { return _mm512_add_epi16(a, b); }
   static Shorts subtract(Shorts a, Shorts b) { return _mm512_sub_epi16(a, b); }

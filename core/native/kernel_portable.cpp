@@ -34,8 +34,9 @@ struct Portable {
   static Ints zero() { return {}; }
   static Ints load_ints(const int32_t* from) { return load<Ints>(from); }
   static void store_ints(int32_t* to, Ints ints) { std::memcpy(to, &ints, sizeof ints); }
-  static void add_shifted(int32_t* to, Ints ints, int shift) {
-    for (int lane = 0; lane < 4; ++lane) to[lane] += ints.at[lane] >> shift;
+  static Ints add_ints(Ints a, Ints b) {
+    for (int lane = 0; lane < 4; ++lane) a.at[lane] += b.at[lane];
+    return a;
   }
 
   static Bytes load_bytes(const void* from) { return load<Bytes>(from); }
@@ -70,6 +71,9 @@ struct Portable {
 
   static Shorts load_shorts(const int16_t* from) { return load<Shorts>(from); }
   static void store_shorts(int16_t* to, Shorts shorts) { std::memcpy(to, &shorts, sizeof shorts); }
+  static void fill_lanes(int16_t* to, const int16_t* level) { std::fill_n(to, kLanes, *level); }
+  // From one unit of all lanes and then another, to the order of Shorts. With four lanes they are the same.
+  static void interleave(int16_t*) {}
   static Shorts splat(int16_t value) {
     return each_short([&](int) { return value; });
   }

@@ -9,7 +9,7 @@ namespace wideep {
 namespace {
 
 // Scans in a tile. A block's weights are fetched once for all of them.
-constexpr int kTile = 24, kWideTile = 72;
+constexpr int kTile = 64;
 // Less work than this, in multiply-adds, does not pay for starting a thread.
 constexpr size_t kThreadWorth = 10'000'000;
 
@@ -32,6 +32,7 @@ Localizer::Localizer(Bank bank, Readers readers, Cells cells)
     stride_ = std::max(stride_, size_t{4} * cells_.kernel->lanes * layer.quads);
     products_ += layer.weights.size();
   }
+  stride_ += 4 * cells_.kernel->lanes;  // room for the excess of the last strip
 }
 
 // Room for any of these scans to go through a block.
@@ -46,7 +47,7 @@ Tile Localizer::empty_tile(const Evidence* scans, int count) const {
 
   tile.any_offline = std::any_of(scans, scans + count, [](const Evidence& scan) { return scan.any_offline; });
   tile.stride = stride_;
-  tile.levels = at_least(scratch.levels, 2 * units), tile.emphasis = tile.levels + units;
+  tile.emphasis = at_least(scratch.levels, 2 * units), tile.levels = tile.emphasis + units;
   tile.input = at_least(scratch.bytes, 3 * units);
   tile.hidden[0] = tile.input + units, tile.hidden[1] = tile.input + 2 * units;
   tile.energy = at_least(scratch.sums, 2 * sums), tile.error = tile.energy + sums;
@@ -54,7 +55,7 @@ Tile Localizer::empty_tile(const Evidence* scans, int count) const {
 }
 
 void Localizer::score_all(const Evidence* scans, int count, int threads) const {
-  const Evidence* members[kWideTile];
+  const Evidence* members[kTile];
   std::iota(members, members + count, scans);
   share_out(threads, [&](auto take) {
     Tile tile = empty_tile(scans, count);
@@ -66,7 +67,7 @@ void Localizer::score_all(const Evidence* scans, int count, int threads) const {
 // The scans' searches go in step, so that those which want a block in one round share its weights.
 void Localizer::score_wanted(const Evidence* scans, int count) const {
   thread_local struct {
-    Search searches[kWideTile];
+    Search searches[kTile];
     std::vector<std::vector<const Evidence*>> wanting;  // [block]
   } scratch;
   auto& [searches, wanting] = scratch;
@@ -98,7 +99,7 @@ void Localizer::score_rows(const Batch& batch, size_t first, int count, Scoring 
   int16_t* levels = at_least(scratch.levels, count * (sources + 1));
   float* distances = at_least(scratch.distances, count * padded);
 
-  Evidence scans[kWideTile];
+  Evidence scans[kTile];
   for (int scan = 0; scan < count; ++scan) {
     const size_t row = first + scan;
     const bool* offline = batch.offline ? batch.offline + row * batch.offline_stride : nullptr;
@@ -119,13 +120,13 @@ void Localizer::score_rows(const Batch& batch, size_t first, int count, Scoring 
 }
 
 void Localizer::score_each(const Batch& batch, Scoring scoring, const Visit& visit, int threads) const {
-  const size_t tile = bank_.wide() ? kWideTile : kTile, tiles = (batch.count + tile - 1) / tile;
+  const size_t tiles = (batch.count + kTile - 1) / kTile;
   threads = int(std::clamp<size_t>(batch.count * products_ / kThreadWorth, 1, threads));
   // Threads take whole tiles if there are enough to go round, and else share each tile's blocks.
   const bool by_tile = tiles >= size_t(threads);
   share_out(by_tile ? threads : 1, [&](auto take) {
-    for (size_t first; (first = take() * tile) < batch.count;) {
-      score_rows(batch, first, int(std::min(tile, batch.count - first)), scoring, visit,
+    for (size_t first; (first = take() * kTile) < batch.count;) {
+      score_rows(batch, first, int(std::min<size_t>(kTile, batch.count - first)), scoring, visit,
                  by_tile ? 1 : threads);
     }
   });

@@ -28,16 +28,23 @@ Bank bank_of(py::handle packed) {
     bank.layers.push_back({int(weights.shape(2)), int(weights.shape(1)), copy_of<int8_t>(layer, "weights"),
                            copy_of<float>(layer, "gain"), copy_of<int32_t>(layer, "bias")});
   }
-  bank.support = copy_of<uint16_t>(packed, "support");
+  bank.first_strip = copy_of<int32_t>(packed, "first_strip");
+  bank.strips = copy_of<int32_t>(packed, "strips");
   bank.shared_support = value_of<bool>(packed, "shared_support");
   bank.expected = copy_of<int16_t>(packed, "expected");
   bank.emphasis = copy_of<int16_t>(packed, "emphasis");
-  bank.error_shift = value_of<int>(packed, "error_shift");
+
   bank.inside_gain = copy_of<float>(packed, "inside_gain");
   bank.block_cells = int(bank.inside_gain.size()) / bank.blocks;
   bank.outside_gain = value_of<float>(packed, "outside_gain");
 
   return bank;
+}
+
+Readers readers_of(py::handle packed) {
+  if (packed.is_none()) return {};
+  return {copy_of<int32_t>(packed, "first"), copy_of<uint16_t>(packed, "cells"),
+          copy_of<float>(packed, "excess")};
 }
 
 Cells cells_of(const Kernel* kernel, py::handle packed) {
@@ -67,9 +74,7 @@ Cells cells_of(const Kernel* kernel, py::handle packed) {
 Localizer localizer_of(const std::string& name, py::handle bank, py::handle cells) {
   for (const Kernel* kernel : kernels()) {
     if (name == kernel->name) {
-      return {bank_of(bank),
-              {copy_of<int32_t>(bank, "first_run"), copy_of<uint16_t>(bank, "runs")},
-              cells_of(kernel, cells)};
+      return {bank_of(bank), readers_of(bank.attr("readers")), cells_of(kernel, cells)};
     }
   }
   throw py::key_error(name);

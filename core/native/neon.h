@@ -16,9 +16,7 @@ struct NeonShared {
   static Ints zero() { return vdupq_n_s32(0); }
   static Ints load_ints(const int32_t* from) { return vld1q_s32(from); }
   static void store_ints(int32_t* to, Ints ints) { vst1q_s32(to, ints); }
-  static void add_shifted(int32_t* to, Ints ints, int shift) {
-    vst1q_s32(to, vaddq_s32(vld1q_s32(to), vshlq_s32(ints, vdupq_n_s32(-shift))));
-  }
+  static Ints add_ints(Ints a, Ints b) { return vaddq_s32(a, b); }
 
   static Bytes load_bytes(const void* from) { return vld1q_s8(static_cast<const int8_t*>(from)); }
 
@@ -29,6 +27,8 @@ struct NeonShared {
 
   static Shorts load_shorts(const int16_t* from) { return vld1q_s16(from); }
   static void store_shorts(int16_t* to, Shorts shorts) { vst1q_s16(to, shorts); }
+  static void fill_lanes(int16_t* to, const int16_t* level) { vst1_s16(to, vld1_dup_s16(level)); }
+  static void interleave(int16_t*) {}
   static Shorts splat(int16_t value) { return vdupq_n_s16(value); }
   static Shorts add(Shorts a, Shorts b) { return vaddq_s16(a, b); }
   static Shorts subtract(Shorts a, Shorts b) { return vsubq_s16(a, b); }

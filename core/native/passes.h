@@ -26,7 +26,8 @@ template <class V>
 void load_support(const Bank& bank, int block, Tile& tile) {
   constexpr int kQuad = 4 * V::kLanes, kPair = 2 * V::kLanes;
   const size_t slots = size_t{kQuad} * bank.layers.back().quads;
-  const uint16_t* support = &bank.support[block * slots];
+  const int32_t* first = bank.strips.data() + 2 * size_t(bank.first_strip[block]);
+  const int32_t* end = bank.strips.data() + 2 * size_t(bank.first_strip[block + 1]);
   const int16_t* expected = &bank.expected[block * slots];
   const int16_t* emphasis = &bank.emphasis[block * slots];
   for (int scan = 0; scan < tile.count; ++scan) {
@@ -34,7 +35,10 @@ void load_support(const Bank& bank, int block, Tile& tile) {
     int16_t* levels = tile.levels + scan * tile.stride;
     uint8_t* input = tile.input + scan * tile.stride;
     if (!tile.loaded) {
-      for (size_t slot = 0; slot < slots; ++slot) levels[slot] = level[support[slot]];
+      // Each strip is written a whole vector long, and the next one overwrites the excess.
+      WIDEEP_UNROLL
+      for (const int32_t* at = first; at != end; at += 2) V::fill_lanes(levels + at[0], level + at[1]);
+      for (size_t slot = 0; slot < slots; slot += kPair) V::interleave(levels + slot);
     }
     auto energy = V::zero();
     for (size_t slot = 0; slot < slots; slot += kQuad) {
@@ -72,7 +76,6 @@ struct Quad {
   const int16_t *levels, *emphasis;
   size_t emphasis_stride;
   int32_t* error;
-  int error_shift;
 };
 
 template <class V>
@@ -126,7 +129,8 @@ WIDEEP_INLINE void run_scans(const Quad& quad, int first) {
       const int16_t* emphasis = quad.emphasis + (first + scan) * quad.emphasis_stride;
       const auto squares = V::squares(residual<V>(low, quad.levels + at, emphasis),
                                       residual<V>(high, quad.levels + at + 2 * L, emphasis + 2 * L));
-      V::add_shifted(quad.error + (first + scan) * L, squares, quad.error_shift);
+      int32_t* error = quad.error + (first + scan) * L;
+      V::store_ints(error, V::add_ints(V::load_ints(error), squares));
     } else {
       V::store_bytes(quad.output + at, low, high);
     }
@@ -154,8 +158,7 @@ void run_layer(const Bank& bank, const Layer& layer, int block, const Tile& tile
             tile.levels,
             kLast && !tile.any_offline ? &bank.emphasis[start] : tile.emphasis,
             tile.any_offline ? tile.stride : 0,
-            tile.error,
-            bank.error_shift};
+            tile.error};
   for (int left = layer.quads, count = tile.count; left > 0; --left) {
     run_quad<V, kWide, kLast, V::kScans>(quad, 0, count);
     quad.weights += kQuad * 4 * quad.depth, quad.gain += kQuad, quad.bias += kQuad;

@@ -1,19 +1,19 @@
-// Finds the blocks that a fix depends on, so that the others need never be scored. docs/core.md has the
-// proof.
+// Finds the blocks that a fix depends on, so that no other need be scored. docs/core.md has the proof.
 //
-// A cell starts with the root of its outside term, which its distance cannot be less than. That puts a
-// ceiling on its weight. Blocks are then scored in rounds, the highest ceilings first, until the cells that
-// still hold a bound can change neither the storey, nor the centroid, nor the state.
+// Each cell starts with a lower bound for its distance, which puts a ceiling on its weight. Blocks are then
+// scored in rounds, the highest ceilings first, until the cells that still hold a bound can change neither
+// the storey, nor the centroid, nor the state.
 #pragma once
 
 #include "cells.h"
 
 namespace wideep {
 
-// For each source, the runs of cells whose supports hold it.
+// For each source, the runs of cells whose supports hold it. core/bounds.py describes the arrays.
 struct Readers {
-  Aligned<int32_t> first;  // [M + 1]: where each source's runs start in `runs`
-  Aligned<uint16_t> runs;  // [run][2]: its first cell, and the one after its last
+  Aligned<int32_t> first;
+  Aligned<uint16_t> cells;
+  Aligned<float> excess;
 };
 
 // One scan's way through the rounds.

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from wideep.core.packing import gain_and_bias
+from wideep.core.integers import integer_bank
 from wideep.core.places import Places
 
 ONE = 127 * 32
@@ -25,31 +25,24 @@ def sigmoid(argument):
     return multiply(slope, argument) + ONE // 2
 
 
+def integer_outputs(bank, levels):
+    """[scan, cell, slot], in and out."""
+    for layer in bank.layers:
+        sums = np.einsum("coi,nci->nco", layer.weights.astype(np.int64), to_byte(levels)) + layer.bias
+        levels = sigmoid(np.rint((sums.astype(f32) * layer.gain).clip(-32768, 32767)).astype(np.int64))
+    return levels
+
+
 def integer_distance(model, rss, offline):
-    bank, low, high = model.bank, model.scale.low_dbm, model.scale.high_dbm
+    bank, low, high = integer_bank(model.bank), model.scale.low_dbm, model.scale.high_dbm
     level = (np.fmin(np.fmax((rss - low) * (ONE / (high - low)), 0), ONE) + f32(0.5)).astype(np.int64)
     level[offline] = 0
     own, missing = level[:, bank.support], offline[:, bank.support]
 
-    output = np.where(missing, np.rint(bank.expected * ONE).astype(np.int64), own)
-    for layer in bank.layers:
-        sums = np.einsum("coi,nci->nco", layer.weights.astype(np.int64), to_byte(output))
-        gain, bias = gain_and_bias(layer)
-        argument = (sums + bias).astype(f32) * gain
-        output = sigmoid(np.rint(argument.clip(-32768, 32767)).astype(np.int64))
-
-    weight = bank.inside_weight.astype(np.float64)
-    largest = np.maximum(weight.max(axis=1), 1e-30)
-    emphasis = np.rint(np.sqrt(weight / largest[:, None]) * 32767).astype(np.int64)
-    squares = np.where(missing, 0, multiply(own - output, emphasis)) ** 2
-    # Over 128 sources, each four of them, in the order of their columns, lose low bits before they are added.
-    slots = bank.support.shape[1]
-    shift = ((slots - 1) // 128).bit_length()
-    squares = np.take_along_axis(squares, np.argsort(bank.support)[None], axis=2)
-    inside = (np.add.reduceat(squares, np.arange(0, slots, 4), axis=2) >> shift).sum(axis=2)
+    output = integer_outputs(bank, np.where(missing, bank.expected, own))
+    inside = (np.where(missing, 0, multiply(own - output, bank.emphasis)) ** 2).sum(axis=2)
     outside = (to_byte(level) ** 2).sum(axis=1, keepdims=True) - (to_byte(own) ** 2).sum(axis=2)
-    inside_gain = (largest * 2**shift / ONE**2).astype(f32)
-    return np.sqrt(inside_gain * inside.astype(f32) + f32(bank.outside_weight / 127**2) * outside.astype(f32))
+    return np.sqrt(bank.inside_gain * inside.astype(f32) + f32(bank.outside_gain) * outside.astype(f32))
 
 
 def real_distance(model, rss, offline):

@@ -13,7 +13,7 @@ from wideep.core.places import Places
 
 pytestmark = pytest.mark.parametrize("kernel", KERNELS)
 
-# Sizes on both sides of each vector width, of a quad, and of the support that makes the error shift.
+# Sizes on both sides of each vector width, of a quad, and of the support that fills the sum of errors.
 SHAPES = {
     "smallest": {"cells": 1, "sources": 1, "hidden": (1,)},
     "sniffers": {"cells": 33, "sources": 12, "hidden": (16,)},
@@ -46,9 +46,9 @@ def test_the_papers_network_matches_the_reference(kernel):
 def test_a_scan_scores_the_same_in_any_batch(kernel, shape):
     model = random_model(**SHAPES[shape])
     localizer = Localizer(model, kernel=kernel)
-    rss, offline = reference.random_scans(model, 80)
+    rss, offline = reference.random_scans(model, 90)
     whole = localizer.score(rss, offline)
-    for start, stop in [(0, 1), (1, 3), (3, 6), (6, 11), (11, 18), (18, 80)]:
+    for start, stop in [(0, 1), (1, 3), (3, 6), (6, 11), (11, 18), (18, 90)]:
         np.testing.assert_array_equal(
             localizer.score(rss[start:stop], offline[start:stop]), whole[start:stop]
         )
