@@ -88,7 +88,9 @@ def delays_ms(link: Connection, action: Callable[[], object]) -> list[float]:
 
 def measure(folder: Path, broker: Mosquitto, scale: int) -> dict[str, str]:
     def wideep(*words: str) -> None:
-        subprocess.run([sys.executable, "-m", "wideep", *words], cwd=folder, check=True, capture_output=True)
+        subprocess.run(
+            [sys.executable, "-m", "wideep", *words], cwd=folder, check=True, stdout=subprocess.DEVNULL
+        )
 
     def timed(*words: str, runs: int = 3) -> str:
         return f"{min(seconds(partial(wideep, *words)) for _ in range(runs)):.2f} s"
