@@ -5,9 +5,8 @@ import json
 import socket
 import tempfile
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
-from datetime import datetime
 from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
@@ -26,6 +25,8 @@ from wideep.edge.admin.messages import Answer, Asked, Call, Operation
 from wideep.firmware_bridge.simulator.building import office
 from wideep.firmware_bridge.simulator.crowd import Crowd
 from wideep.firmware_bridge.simulator.radio import Radio
+from wideep.firmware_bridge.topics import Topics
+from wideep.firmware_bridge.wire import epoch_s
 
 SCREENS: dict[str, dict[str, Any]] = {
     "desktop, 1440 x 900": {"viewport": {"width": 1440, "height": 900}},
@@ -88,15 +89,15 @@ def stalled_browsers(address: str, token: str) -> Iterator[None]:
         yield
 
 
-def time_positions(broker: Mosquitto, title: str) -> None:
-    late_ms, end_s = [], time.monotonic() + MEASURED_S
+def time_positions(broker: Mosquitto, sampled: Sequence[str], title: str) -> None:
+    late_ms: list[float] = []
     with broker.connect() as connection:
-        connection.subscribe("wideep/home/device/+/position", qos=0)
-        while time.monotonic() < end_s and (message := connection.receive(MEASURED_S)):
-            window_end = datetime.fromisoformat(json.loads(message.payload)["time"].replace("Z", "+00:00"))
-            late_ms.append(1000 * (time.time() - window_end.timestamp()))
-    rate, slow_ms = len(late_ms) / MEASURED_S, np.percentile(late_ms, 99)
-    print(f"{title:24} {rate:5.0f} positions/s, 99% within {slow_ms:3.0f} ms of their window's end")
+        for name in sampled:
+            connection.subscribe(Topics("home").position(name), qos=0)
+        while len(late_ms) < MEASURED_S * len(sampled) and (message := connection.receive(MEASURED_S)):
+            late_ms.append(1000 * (time.time() - epoch_s(json.loads(message.payload)["time"])))
+    median_ms, slow_ms = np.percentile(late_ms, [50, 99])
+    print(f"{title:24} a position is {median_ms:.0f} ms after its window's end, 99% within {slow_ms:.0f} ms")
 
 
 def main() -> None:
@@ -117,9 +118,9 @@ def main() -> None:
         with chromium() as browser:
             for screen in SCREENS:
                 watch(browser, f"{address}#token={token}", screen, devices)
-        time_positions(broker, "no browser")
+        time_positions(broker, crowd.identities[::25], "no browser")
         with stalled_browsers(address, token):
-            time_positions(broker, f"{STALLED} stalled browsers")
+            time_positions(broker, crowd.identities[::25], f"{STALLED} stalled browsers")
 
 
 if __name__ == "__main__":

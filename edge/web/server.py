@@ -26,6 +26,7 @@ from wideep.edge.web.training import Training
 STATIC = Path(__file__).with_name("static")
 # Stated here, because the system's own table may call a script plain text, which a browser will not run.
 TYPES = {".html": "text/html", ".css": "text/css", ".js": "text/javascript", ".svg": "image/svg+xml"}
+STATIC_NAMES = frozenset(path.name for path in STATIC.iterdir() if path.suffix in TYPES)
 HEADERS = {
     "Content-Security-Policy": (
         "default-src 'self'; style-src 'self' 'unsafe-inline'; img-src 'self' data:; "
@@ -38,10 +39,14 @@ HEADERS = {
 MAX_CONNECTIONS = 200  # well under the files that a process may open, so the broker and the store get theirs
 
 log = logging.getLogger(__name__)
-# A client that hangs up or speaks nonsense is no fault of ours, and its bytes may hold the token.
-log.addFilter(
-    lambda entry: not isinstance((entry.exc_info or [0, 0])[1], HttpProcessingError | ConnectionError)
-)
+
+
+def _is_ours(entry: logging.LogRecord) -> bool:
+    """A client that hangs up or speaks nonsense is no fault of ours, and its bytes may hold the token."""
+    return not (entry.exc_info and isinstance(entry.exc_info[1], HttpProcessingError | ConnectionError))
+
+
+log.addFilter(_is_ours)
 
 
 @asynccontextmanager
@@ -114,7 +119,7 @@ async def _refusals_as_json(request: web.Request, handler: Handler) -> web.Strea
 
 async def _static_file(request: web.Request) -> web.StreamResponse:
     name = request.match_info.get("name", "index.html")
-    if name not in _STATIC_NAMES:
+    if name not in STATIC_NAMES:
         raise web.HTTPNotFound
     path = STATIC / name
     return web.FileResponse(path, headers={"Content-Type": TYPES[path.suffix], "Cache-Control": "no-cache"})
@@ -123,6 +128,3 @@ async def _static_file(request: web.Request) -> web.StreamResponse:
 async def _add_headers(_: web.Request, response: web.StreamResponse) -> None:
     for name, value in HEADERS.items():
         response.headers.setdefault(name, value)
-
-
-_STATIC_NAMES = frozenset(path.name for path in STATIC.iterdir() if path.suffix in TYPES)

@@ -24,7 +24,7 @@ from wideep.firmware_bridge.topics import Topics
 from wideep.firmware_bridge.wire import Position
 
 SITE = "simulated-office"
-DEVICES = ("phone", "watch", "keys", "laptop", "trolley", "visitor-badge", "robot")
+DEVICES = ("phone", "watch", "keys", "laptop", "trolley", "badge", "robot")
 SPARE = "spare-tag"  # not enrolled: it lies against a sniffer, for the page to find
 SPARE_GAIN_DB = 15
 LOG_EVERY_S = 5  # where the table cannot be redrawn in place
@@ -42,7 +42,9 @@ def run_demo(train: Train, listen: str, seconds: float | None) -> None:
             setting_up.draw_site(running.call, building)
             setting_up.enrol(running.call, DEVICES)
             retrain(running.call, train, console.print)
-            console.print(f"\nThe broker is at {running.broker}. Ctrl-C stops the demo. Open the live map:")
+            console.print(f"The broker is at {running.broker}. Ctrl-C stops the demo.")
+            console.print("All of this is simulated: expect larger errors in a real building.")
+            console.print("\nOpen the live map:")
             print_link(running.link)
             _show(running, _crowd(radio), console, seconds)
 

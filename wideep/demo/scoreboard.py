@@ -1,14 +1,14 @@
 """The gateway's positions beside the true ones."""
 
 import math
-from datetime import datetime
 
 from rich import box
+from rich.console import Group
 from rich.table import Table
 from rich.text import Text
 
 from wideep.firmware_bridge.simulator.crowd import Crowd
-from wideep.firmware_bridge.wire import Position
+from wideep.firmware_bridge.wire import Position, epoch_s
 
 HALF_WINDOW_S = 0.5  # a fix bears the time of its window's end, and describes its middle
 
@@ -24,7 +24,7 @@ class Scoreboard:
     def add(self, fix: Position) -> None:
         if fix.x is None or fix.y is None or fix.device not in self._crowd.identities:
             return
-        wall_s = datetime.fromisoformat(fix.time.replace("Z", "+00:00")).timestamp()
+        wall_s = epoch_s(fix.time)
         truth = self._crowd.at(max(wall_s - self._began_s - HALF_WINDOW_S, 0))
         row = self._crowd.identities.index(fix.device)
         (x, y), floor, zone = truth.xy[row], truth.floor[row], truth.zone[row]
@@ -46,11 +46,11 @@ class Scoreboard:
             f"right room {self._right_zones / self._fixes:.0%}, over {self._fixes} positions."
         )
 
-    def __rich__(self) -> Table:
-        table = Table("Device", box=box.SIMPLE_HEAD, caption=self.summary(), caption_justify="left")
+    def __rich__(self) -> Group:
+        table = Table("Device", box=box.SIMPLE_HEAD, pad_edge=False, padding=(0, 1, 0, 0))
         table.add_column("Found: x, y, floor, room", min_width=26)
         table.add_column("True (simulated)", min_width=26, style="dim")
         table.add_column("Error", justify="right")
         for device, row in sorted(self._rows.items()):
             table.add_row(Text(device), *map(Text, row))
-        return table
+        return Group(table, Text(f"{self.summary()}\n"))

@@ -16,6 +16,21 @@ export function bounds(points) {
   return [corner(Math.min), corner(Math.max)];
 }
 
+/** A point well inside a polygon, even an L-shaped one: the middle of its widest span at half height. */
+export function inside(polygon) {
+  const [[, low], [, high]] = bounds(polygon);
+  const level = (low + high) / 2;
+  const crossings = polygon
+    .flatMap(([x, y], index) => {
+      const [u, v] = polygon.at(index - 1);
+      return y > level === v > level ? [] : [x + ((u - x) * (level - y)) / (v - y)];
+    })
+    .sort((one, other) => one - other);
+  const spans = crossings.flatMap((x, index) => (index % 2 ? [[crossings[index - 1], x]] : []));
+  const [left, right] = spans.reduce((one, other) => (other[1] - other[0] > one[1] - one[0] ? other : one));
+  return [(left + right) / 2, level];
+}
+
 /** The item whose `pointOf` is nearest to `point`, if one is within `reach`. */
 export function nearest(items, pointOf, point, reach) {
   let found;

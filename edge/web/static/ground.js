@@ -1,6 +1,6 @@
 // Draws what stands still: the plan or the cells, zones, sniffers and the scale bar.
 
-import { apply, bounds, distance, numbersOf, xyOf } from "./geometry.js";
+import { apply, bounds, distance, inside, numbersOf, xyOf } from "./geometry.js";
 import { colour, darkScheme } from "./pen.js";
 import { isShown, state } from "./state.js";
 
@@ -40,10 +40,9 @@ export function drawZones(pen, { outlined }) {
     if (outlined) pen.line(polygon, { stroke: tint, alpha: 0.8 }, true);
   }
   for (const { name, polygon } of zones) {
-    const [low, high] = bounds(polygon);
-    if (distance(low, high) * pen.pixelsPerMetre < NAMED_FROM_PX) continue;
+    if (distance(...bounds(polygon)) * pen.pixelsPerMetre < NAMED_FROM_PX) continue;
     const size = pen.small ? 10 : 13;
-    pen.label(name, [(low[0] + high[0]) / 2, (low[1] + high[1]) / 2], { fill: "faint", size, weight: 500 });
+    pen.label(name, inside(polygon), { fill: "faint", size, weight: 500 });
   }
 }
 

@@ -34,6 +34,7 @@ function navigate() {
   tool?.cancel();
   closer = new AbortController();
   byId("panel").replaceChildren();
+  byId("panel").scrollTop = 0;
   view = VIEWS.get(name).open(closer.signal);
   render();
 }

@@ -73,7 +73,7 @@ async function enrol(devices) {
   const body = [
     h("p", "Hold it against a sniffer, and choose it when it appears."),
     list,
-    field("Name", "name", { maxlength: 80, placeholder: "ana-phone", autocapitalize: "off" }),
+    field("Name", "name", { maxlength: 80, placeholder: "my-phone", autocapitalize: "off" }),
     h(
       "details",
       h("summary", "Type its identity instead"),

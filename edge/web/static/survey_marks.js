@@ -24,7 +24,7 @@ export function drawSurvey(pen) {
 
 function drawCoverage(pen, points) {
   const trodden = points.map(({ place, path }) => [place, ...path].map(xyOf));
-  pen.strokes(trodden, { stroke: "good", alpha: 0.14, width: 2 * state.survey_reach_m * pen.pixelsPerMetre });
+  pen.strokes(trodden, { stroke: "good", alpha: 0.12, width: 2 * state.survey_reach_m * pen.pixelsPerMetre });
 }
 
 function drawRecording(pen) {

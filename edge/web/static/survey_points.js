@@ -3,6 +3,7 @@
 import { call } from "./api.js";
 import { confirmLoss, toast } from "./dialogs.js";
 import { h } from "./dom.js";
+import { hasMap } from "./map.js";
 import { roomNames } from "./places.js";
 import { dismiss, isRunning, progress } from "./recording.js";
 import { isLocated, isShown, refreshSurvey, state } from "./state.js";
@@ -34,6 +35,11 @@ export function pointsCard(redo) {
     button("Undo", undo, { tone: "link", disabled: isRunning() || !points.length }),
     covered &&
       h("label.inline", h("progress.good", { value: covered.share }), `${percent(covered.share)} covered`),
+    hasMap() &&
+      !state.site.zones.some(isShown) &&
+      note(
+        "With no zones drawn, the area to cover lies between your points: start with the floor's far corners.",
+      ),
     rows(here.slice(0, MAX_ROWS).map(entry)) ||
       note("Each is kept on the gateway, so you can stop and go on tomorrow."),
     points.length >= 3 &&

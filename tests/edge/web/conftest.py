@@ -86,7 +86,9 @@ def visit(browser):
     contexts, faults = [], []
 
     def start(link, screen="desktop"):
-        contexts.append(browser.new_context(**SCREENS[screen]))
+        contexts.append(
+            browser.new_context(**SCREENS[screen], color_scheme="dark" if screen == "phone" else "light")
+        )
         page, own = contexts[-1].new_page(), link.partition("#")[0]
         page.set_default_timeout(PATIENCE_MS)
         page.on("pageerror", faults.append)

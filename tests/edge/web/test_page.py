@@ -278,7 +278,9 @@ def test_the_tetam_plan_is_aligned_and_a_walk_is_replayed_on_it(visit, serve_web
     means = [np.nanmean(survey.rss_dbm[number.ravel() == one], axis=0) for one in range(len(points))]
     model_file.save(mean_model(survey.sources, Places.of(points), means), tmp_path / "tetam.wideep")
     walks = read_readings(data / "tetam/packets_walks.csv.gz")
-    walk = walks[(walks.stretches() == 0) & (walks.time_s < walks.time_s[0] + 10)]
+    legs = [walks[walks.stretches() == one] for one in np.unique(walks.stretches())]
+    legs = [leg[(leg.time_s > leg.time_s[0] + 5) & (leg.time_s < leg.time_s[0] + 17)] for leg in legs]
+    walk = max(legs, key=lambda leg: np.linalg.norm(leg.places.xy[-1] - leg.places.xy[0]))
     web = serve_web("--model", tmp_path / "tetam.wideep", "--device", walks.devices[0])
 
     user = visit(web.link)
@@ -296,5 +298,6 @@ def test_the_tetam_plan_is_aligned_and_a_walk_is_replayed_on_it(visit, serve_web
 
     user.open("Live")
     replay(walk, client, Topics("home"))
-    wait_for(lambda: user.has_dot_near(*walk.places.xy[-1], reach_m=4))
+    wait_for(lambda: user.has_dot_near(*walk.places.xy[-1], reach_m=3))
+    assert not user.has_dot_near(*walk.places.xy[0], reach_m=1)
     assert user.colour_at("#ground", *walk.places.xy[-1])[3] == 255  # the picture lies under it
