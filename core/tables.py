@@ -75,8 +75,8 @@ class Table:
 
     def refuse_cut_rows(self, column: str) -> None:
         """Some programs leave off a row's last empty cells. One or two rows that end early are damaged."""
-        empty = np.flatnonzero(self.cells[column].is_null().to_numpy())
-        texts = self.content.split(b"\n") if len(empty) else []
+        empty = self.cells[column].is_null().arg_true().to_list()
+        texts = self.content.split(b"\n") if empty else []
         needed, separator = self.columns.index(column), self.separator.encode()
         cut = [row for row in empty if texts[self.lines[row] - 1].count(separator) < needed]
         # A line break within quotes puts lines and rows out of step.
