@@ -35,6 +35,8 @@ class Fusion(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     least_spread_m: NotNegative = 0.5
     # A scan is `unknown` when its least distance exceeds this share of the scaled scan's length.
     misfit_limit: Positive = 1e9
+    # How far the survey's own heard levels lie above the radio map: the zero of a device's offset.
+    usual_excess_db: Annotated[float, msgspec.Meta(ge=-100, le=100)] = 0.0
 
 
 class Provenance(msgspec.Struct, frozen=True, forbid_unknown_fields=True):

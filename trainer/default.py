@@ -9,6 +9,7 @@ import numpy as np
 
 from wideep.core.model import Fusion, Model, SelfTest
 from wideep.core.scans import Scans
+from wideep.core.tracker import usual_excess_db
 from wideep.trainer.calibration import HeldOut, Trial, calibrate, misfit_limit
 from wideep.trainer.device_offsets import level_devices
 from wideep.trainer.folds import point_folds
@@ -43,8 +44,12 @@ def fit(
         rows = np.sort(rng.permutation(np.flatnonzero(fold == number))[:_MOST_HELD_OUT])
         trials.append(Trial(fit_once(survey[fold != number], brief, rng, stepped)[0], rows))
     fusion, held_out = calibrate(model.fusion, trials, survey) if trials else (model.fusion, None)
-    limit = misfit_limit(model, trials, survey, rng)
-    return replace(model, fusion=msgspec.structs.replace(fusion, misfit_limit=limit)), held_out
+    fusion = msgspec.structs.replace(
+        fusion,
+        misfit_limit=misfit_limit(model, trials, survey, rng),
+        usual_excess_db=usual_excess_db(model, survey),
+    )
+    return replace(model, fusion=fusion), held_out
 
 
 def fit_once(
