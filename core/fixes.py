@@ -70,7 +70,7 @@ class Fixes:
 
     @cached_property
     def state(self) -> Labels:
-        return STATES[self.records["state"]]
+        return np.asarray(STATES[self.records["state"]])
 
     @property
     def sources(self) -> Ints:

@@ -15,7 +15,7 @@ struct Portable {
     int16_t at[8];  // one unit of four lanes, then another; wider vectors repeat this every 128 bits
   };
   struct Bytes {
-    int8_t at[16];  // four units of a lane, then those of the next
+    int16_t pairs[8];  // four units of a lane, then those of the next
   };
 
   template <class Vector>
@@ -27,7 +27,16 @@ struct Portable {
   template <class Element>
   static Shorts each_short(Element element) {
     Shorts result;
+#pragma omp simd
     for (int i = 0; i < 8; ++i) result.at[i] = int16_t(element(i));
+    return result;
+  }
+
+  template <class Element>
+  static Ints each_int(Element element) {
+    Ints result;
+#pragma omp simd
+    for (int lane = 0; lane < 4; ++lane) result.at[lane] = element(lane);
     return result;
   }
 
@@ -35,38 +44,41 @@ struct Portable {
   static Ints load_ints(const int32_t* from) { return load<Ints>(from); }
   static void store_ints(int32_t* to, Ints ints) { std::memcpy(to, &ints, sizeof ints); }
   static Ints add_ints(Ints a, Ints b) {
-    for (int lane = 0; lane < 4; ++lane) a.at[lane] += b.at[lane];
-    return a;
+    return each_int([&](int lane) { return a.at[lane] + b.at[lane]; });
   }
 
   static Bytes load_bytes(const void* from) { return load<Bytes>(from); }
   static Bytes repeat_bytes(const void* from) {
     Bytes bytes;
-    for (int lane = 0; lane < 4; ++lane) std::memcpy(bytes.at + 4 * lane, from, 4);
+    for (int lane = 0; lane < 4; ++lane) std::memcpy(bytes.pairs + 2 * lane, from, 4);
     return bytes;
   }
   // `input` is never negative.
   static Ints dot(Ints sum, Bytes input, Bytes weights) {
-    int16_t products[16];
-    for (int i = 0; i < 16; ++i) products[i] = int16_t(input.at[i] * weights.at[i]);
-    for (int lane = 0; lane < 4; ++lane) {
-      const int16_t* own = products + 4 * lane;
-      sum.at[lane] += own[0] + own[1] + own[2] + own[3];
-    }
-    return sum;
+    const Shorts halves = each_short([&](int i) {
+      const int16_t in = input.pairs[i], weight = weights.pairs[i];
+      return int16_t(in & 0xFF) * int16_t(int16_t(uint16_t(weight) << 8) >> 8) +
+             int16_t(in >> 8) * int16_t(weight >> 8);
+    });
+    const Ints both = load<Ints>(&halves);
+    return each_int([&](int lane) {
+      return sum.at[lane] + (both.at[lane] >> 16) + (int32_t(uint32_t(both.at[lane]) << 16) >> 16);
+    });
   }
 
   // Rounds to the nearest, ties to even. Beyond 16 bits, any value that `narrow` saturates will do.
   static Ints rescale(Ints sum, const float* gain) {
-    for (int lane = 0; lane < 4; ++lane) {
-      const float exact = std::clamp(float(sum.at[lane]) * gain[lane], -32768.0f, 32767.0f);
-      const float shifted = exact + kRounder;
-      sum.at[lane] = four_bytes(&shifted) - kRounderBits;
-    }
-    return sum;
+    return each_int([&](int lane) {
+      const float exact = float(sum.at[lane]) * gain[lane], above = exact > -32768 ? exact : -32768;
+      const float shifted = (above < 32767 ? above : 32767) + kRounder;
+      return four_bytes(&shifted) - kRounderBits;
+    });
   }
   static Shorts narrow(Ints a, Ints b) {
-    return each_short([&](int i) { return i < 4 ? a.at[i] : b.at[i - 4]; });
+    const Ints both[] = {a, b};
+    int32_t wide[8];
+    std::memcpy(wide, both, sizeof wide);
+    return each_short([&](int i) { return wide[i]; });
   }
 
   static Shorts load_shorts(const int16_t* from) { return load<Shorts>(from); }
@@ -91,7 +103,10 @@ struct Portable {
     return each_short([&](int i) { return std::abs(std::max<int16_t>(a.at[i], -32767)); });
   }
   static Shorts if_negative(Shorts test, Shorts then, Shorts otherwise) {
-    return each_short([&](int i) { return test.at[i] < 0 ? then.at[i] : otherwise.at[i]; });
+    return each_short([&](int i) {
+      const int16_t mask = test.at[i] >> 15;
+      return (then.at[i] & mask) | (otherwise.at[i] & ~mask);
+    });
   }
 
   // Four units of levels, as bytes.

@@ -1,0 +1,1 @@
+"""The ARM kernels, emulated: instructions under qemu, and llvm-mca on the inner loops."""
