@@ -79,24 +79,23 @@ class _Source:
         return max(SILENCES * (self.silence_s or FIRST_PERIOD_S), LEAST_PATIENCE_S, self.patience_s)
 
 
-@cython.final
-@cython.cclass
-class _Link:
-    """What one source has heard of one device."""
-
-    source: _Source
-    sum_mw: cython.double
-    packets: cython.double
-    level_dbm: cython.double  # the mean of the last window that had readings
-    heard_s: cython.double
-    pause_s: cython.double  # the longest recent one between readings; 0 until there was one
+# What one source has heard of one device. A device's links lie side by side, to spare the cache.
+_Link = cython.struct(
+    heard_s=cython.double,
+    pause_s=cython.double,  # the longest recent one between readings; 0 until there was one
+    sum_mw=cython.double,
+    packets=cython.double,
+    level_dbm=cython.double,  # the mean of the last window that had readings
+)
+_NEW_LINK = (-FOREVER, 0, 0, 0, 0)
 
 
 @cython.final
 @cython.cclass
 class _Device:
     slot: cython.int
-    links: dict[_Source, _Link]
+    link_rows: Doubles  # owns the memory of `links`
+    links: cython.pointer[_Link]  # by column
     length_s: cython.double
     period_s: cython.double  # between its readings at one source; 0 until known
     stated_period_s: cython.double
@@ -106,9 +105,18 @@ class _Device:
     is_open: cython.bint
     first_row: cython.Py_ssize_t  # of the open window, in a recording
 
-    def __init__(self, slot: cython.int, length_s: float) -> None:
-        self.slot, self.length_s, self.links = slot, length_s, {}
+    def __init__(self, slot: cython.int, length_s: float, sources: cython.int) -> None:
+        self.slot, self.length_s = slot, length_s
         self.heard_s = self.end_s = -FOREVER
+        self.link_rows = np.empty((0, len(_NEW_LINK)))
+        self.rearrange([-1] * sources)
+
+    @cython.cfunc
+    def rearrange(self, columns: Sequence[int]) -> None:
+        """Keeps the links that had these columns, in this order. -1 is a new link; one spare ends them."""
+        self.link_rows = np.vstack([self.link_rows, _NEW_LINK])[[*columns, -1]]
+        rows: cython.double[:, ::1] = self.link_rows
+        self.links = cython.cast(cython.pointer[_Link], cython.address(rows[0, 0]))
 
 
 @cython.cfunc
@@ -133,7 +141,7 @@ class Assembler:
     _length_s: cython.double
     _live: cython.bint
     _sources: list[_Source]
-    _devices: dict[int, _Device]
+    _devices: list[_Device | None]  # by slot
     _next_due_s: cython.double
     _row: cython.Py_ssize_t
     # The closed windows that wait for `due`.
@@ -146,7 +154,7 @@ class Assembler:
 
     def __init__(self, sources: cython.int, window: Window, live: bool = True) -> None:
         self._length_s, self._live = window.length_s, live
-        self._devices = {}
+        self._devices = []
         self._next_due_s = FOREVER
         self._arrange([_Source() for _ in range(sources)])
 
@@ -170,10 +178,9 @@ class Assembler:
         device: _Device = self._device(slot)
         if now_s >= device.end_s - EDGE_S or not device.is_open:
             self._open(device, now_s)
-        link: _Link | None = device.links.get(hearer)
-        if link is None:
-            link = device.links[hearer] = _Link()
-            link.source, link.heard_s = hearer, now_s
+        link: cython.pointer[_Link] = device.links + hearer.column
+        if link.heard_s == -FOREVER:
+            link.heard_s = now_s
         elif now_s > link.heard_s:
             pause_s: cython.double = max(now_s - link.heard_s, device.length_s / 4)
             link.heard_s, link.pause_s = now_s, max(pause_s, link.pause_s - 0.1 * pause_s)
@@ -220,7 +227,8 @@ class Assembler:
 
     def forget(self, slot: cython.int) -> None:
         """Frees a slot for another device, and drops the scans that it has waiting."""
-        self._devices.pop(slot, None)
+        if slot < len(self._devices):
+            self._devices[slot] = None
         kept = np.flatnonzero(np.asarray(self._slots)[: self._count] != slot)
         for table in self._tables():
             table[: len(kept)] = table[kept]
@@ -233,21 +241,19 @@ class Assembler:
 
     def period_s(self, slot: cython.int) -> float:
         """How often one source hears the device; 0 until that is known."""
-        device: _Device | None = self._devices.get(slot)
+        device: _Device | None = self._devices[slot] if slot < len(self._devices) else None
         return 0.0 if device is None else device.stated_period_s or device.period_s
 
     def inherit(self, old: Assembler, columns: Sequence[int]) -> None:
         """Takes over the windows and habits of `old`, where our sources had these columns (-1: none)."""
-        source: _Source
         device: _Device
-        for source in old._sources:
-            source.column = -1
         self._arrange([old._sources[j] if j >= 0 else _Source() for j in columns])
         self._devices, self._next_due_s = old._devices, old._next_due_s
-        for device in self._devices.values():
-            device.links = {source: link for source, link in device.links.items() if source.column >= 0}
+        for device in filter(None, self._devices):
+            device.rearrange(columns)
             if device.length_s == old._length_s:
                 device.length_s = self._length_s
+        old._sources, old._devices = [], []
         waiting = old.due(-FOREVER)
         for slot, end_s, rss_dbm, offline in zip(*waiting, strict=True):
             heard = [j for j, column in enumerate(columns) if column >= 0 and rss_dbm[column] < FOREVER]
@@ -271,7 +277,7 @@ class Assembler:
         for row in range(len(readings)):
             self._row = row
             if rewound[row]:
-                for device in self._devices.values():
+                for device in filter(None, self._devices):
                     self._begin_afresh(device)
             if not is_reading[row]:
                 self.set_online(time_s[row], sources[row], readings.status[row] != OFFLINE)
@@ -284,9 +290,11 @@ class Assembler:
 
     @cython.cfunc
     def _device(self, slot: cython.int) -> _Device:
-        device: _Device | None = self._devices.get(slot)
+        while slot >= len(self._devices):
+            self._devices.append(None)
+        device: _Device | None = self._devices[slot]
         if device is None:
-            device = self._devices[slot] = _Device(slot, self._length_s)
+            device = self._devices[slot] = _Device(slot, self._length_s, len(self._sources))
         return device
 
     @cython.cfunc
@@ -299,7 +307,7 @@ class Assembler:
     def _begin_afresh(self, device: _Device) -> None:
         if device.is_open:
             self._close(device)
-        device.links.clear()
+        device.link_rows[:] = _NEW_LINK
         device.heard_s = device.end_s = -FOREVER
 
     @cython.cfunc
@@ -318,11 +326,13 @@ class Assembler:
         if now_s < self._next_due_s - EDGE_S:
             return
         self._next_due_s = FOREVER
-        device: _Device
-        for device in self._devices.values():
-            if device.is_open and now_s >= device.end_s - EDGE_S:
+        device: _Device | None
+        for device in self._devices:
+            if device is None or not device.is_open:
+                continue
+            if now_s >= device.end_s - EDGE_S:
                 self._close(device)
-            elif device.is_open:
+            else:
                 self._next_due_s = min(self._next_due_s, device.end_s)
 
     @cython.cfunc
@@ -335,35 +345,32 @@ class Assembler:
         for source in self._sources:
             awaits_its_turn: cython.bint = source.held_share > 0.4 and present_s < source.period_s
             self._masked[row, source.column] = awaits_its_turn or self._is_offline(source, device.end_s)
-        link: _Link
-        for link in device.links.values():
-            source = link.source
+            link: cython.pointer[_Link] = device.links + source.column
             if link.packets:
                 link.level_dbm, link.sum_mw, link.packets = 10 * log10(link.sum_mw / link.packets), 0, 0
                 source.held_share *= 0.95
-            elif self._still_stands(link, device, row):
+            elif link.heard_s > -FOREVER and self._still_stands(source, device, row):
                 source.held_share = 0.95 * source.held_share + 0.05
             else:
                 continue
             self._rss_dbm[row, source.column], self._masked[row, source.column] = link.level_dbm, False
 
     @cython.cfunc
-    def _still_stands(self, link: _Link, device: _Device, row: cython.Py_ssize_t) -> cython.bint:
+    def _still_stands(self, source: _Source, device: _Device, row: cython.Py_ssize_t) -> cython.bint:
         """Whether the last level of a link that was silent in this window is held. A late one is masked."""
+        link: cython.pointer[_Link] = device.links + source.column
         # A link's long pauses are lost packets, not a rhythm, if its source is known to be faster.
-        usual_s: cython.double = max(link.source.period_s, device.period_s) or FIRST_PERIOD_S
-        period_s: cython.double = (
-            0 if link.source.quick_share > 0.2 else min(link.pause_s or usual_s, usual_s)
-        )
+        usual_s: cython.double = max(source.period_s, device.period_s) or FIRST_PERIOD_S
+        period_s: cython.double = 0 if source.quick_share > 0.2 else min(link.pause_s or usual_s, usual_s)
         period_s = max(period_s, device.stated_period_s)
-        if period_s < QUICK * device.length_s or self._is_offline(link.source, device.end_s):
+        if period_s < QUICK * device.length_s or self._is_offline(source, device.end_s):
             return False
         age_s: cython.double = device.end_s - link.heard_s
         had_no_turn: cython.bint = device.heard_s - link.heard_s < 0.9 * period_s
         if had_no_turn or age_s <= period_s + device.length_s / 2:
             return True
         if age_s < 1.5 * period_s:
-            self._masked[row, link.source.column] = True
+            self._masked[row, source.column] = True
         return False
 
     @cython.cfunc

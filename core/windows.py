@@ -30,7 +30,8 @@ def assemble(readings: Readings, window: Window) -> Scans:
     moves[rows] = afresh
 
     windows = np.count_nonzero(afresh | _changes(time_s // window.length_s))
-    if windows * len(readings.sniffers) > MAX_LEVELS:
+    # What the assembler keeps for a device is as large as ten scans.
+    if (windows + 10 * len(readings.devices)) * len(readings.sniffers) > MAX_LEVELS:
         raise WideepError(f"its windows times its sniffers come to over {MAX_LEVELS:,}: split it")
     due, first_rows = Assembler(len(readings.sniffers), window, live=False).play(readings, rewinds, moves)
     order = np.argsort(first_rows)
