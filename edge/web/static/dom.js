@@ -32,6 +32,7 @@ export function patch(parent, ...children) {
 }
 
 function update(element, wanted) {
+  if (element.defaultSelected !== wanted.defaultSelected) element.selected = wanted.defaultSelected;
   for (const name of element.getAttributeNames()) {
     if (!wanted.hasAttribute(name)) element.removeAttribute(name);
   }

@@ -9,7 +9,8 @@ const HUES = 8;
 
 export const hue = (number) => `hue-${number % HUES}`;
 
-export function drawPicture({ context, matrix }, { bitmap, width, height, matrix: toMetres }) {
+export function drawPicture(pen, { bitmap, width, height, corners, matrix: toMetres }) {
+  const { context, matrix } = pen;
   const sheet = [0, 0, width, height];
   context.save();
   context.transform(...numbersOf(DOMMatrix.fromMatrix(matrix).multiply(toMetres)));
@@ -25,10 +26,11 @@ export function drawPicture({ context, matrix }, { bitmap, width, height, matrix
     wash("screen", colour("surface")).fillRect(...sheet);
   }
   context.restore();
+  pen.line(corners, { stroke: "line", width: 2 }, true);
 }
 
 export function drawCells(pen, cells) {
-  for (const cell of cells) pen.disc(cell, pen.small ? 1.2 : 1.8, { fill: "faint", alpha: 0.6 });
+  for (const cell of cells) pen.disc(cell, pen.small ? 1.3 : 2.2, { fill: "faint", alpha: 0.6 });
 }
 
 export function drawZones(pen, { outlined }) {

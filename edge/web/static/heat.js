@@ -38,7 +38,7 @@ export function drawHeat(pen, cells, storey) {
     ]) {
       glow.addColorStop(stop, colour("heat") + alpha);
     }
-    Object.assign(context, { fillStyle: glow, globalAlpha: 0.45 * (cell.share / cells[0].share) ** 0.8 });
+    Object.assign(context, { fillStyle: glow, globalAlpha: (0.4 * cell.share) / cells[0].share });
     context.fillRect(x - radius, y - radius, 2 * radius, 2 * radius);
   }
   context.globalAlpha = 1;

@@ -21,6 +21,7 @@ let search = "";
 let heat = null; // { device, time, cells }
 
 export function openLive(signal) {
+  search = "";
   every(500, refresh, signal);
   return { panel, cover, layer: () => ({ dots: true, tap, draw }) };
 }

@@ -86,7 +86,7 @@ function instruction() {
     case "recording":
       return isLocated(place) ? "Recording. Turn round slowly." : `Recording. Walk round ${place.zone}.`;
     case "walking":
-      return `Walk steadily, and tap at each turn (${counted(point ? point.path.length - 1 : 0, "corner")})`;
+      return `Walk on. Tap each turn, and the end (${counted(point ? point.path.length - 1 : 0, "corner")})`;
     case "saved":
       return `Saved. Move on${nextStorey() ? ` to ${storeyName(nextStorey())}` : ""}. ${message}`;
     case "failed":

@@ -49,8 +49,11 @@ class Visitor:
     def sees(self, text):
         expect(self.page.get_by_text(text).first).to_be_visible()
 
+    def on_screen(self, x, y, on_plan=False):
+        return self.page.evaluate(ON_SCREEN, [x, y, on_plan])
+
     def tap(self, x, y, on_plan=False):
-        canvas, position = self.page.locator("#dots"), self.page.evaluate(ON_SCREEN, [x, y, on_plan])
+        canvas, position = self.page.locator("#dots"), self.on_screen(x, y, on_plan)
         (canvas.tap if self._touch else canvas.click)(position=position)
 
     def upload(self, content, name="plan.png"):
@@ -61,10 +64,10 @@ class Visitor:
 
     def colour_at(self, canvas, x, y):
         """Red, green, blue and alpha."""
-        return self.page.locator(canvas).evaluate(COLOUR, self.page.evaluate(ON_SCREEN, [x, y, False]))
+        return self.page.locator(canvas).evaluate(COLOUR, self.on_screen(x, y))
 
     def has_dot_near(self, x, y, reach_m=2.0):
-        here, beside = (self.page.evaluate(ON_SCREEN, [x + shift, y, False]) for shift in (0, reach_m))
+        here, beside = (self.on_screen(x + shift, y) for shift in (0, reach_m))
         reach = round(abs(complex(here["x"] - beside["x"], here["y"] - beside["y"])))
         return self.page.locator("#dots").evaluate(OPAQUE, here | {"reach": reach}) > 50
 

@@ -9,12 +9,14 @@ import sys
 from contextlib import ExitStack
 from pathlib import Path
 
+import psutil
 import pytest
 
 from benchmarks.browser import reporting
 from tests.fixtures.broker import next_json, wait_for
+from wideep.core.errors import WideepError
 from wideep.edge.admin.messages import MAX_PLAN_BYTES
-from wideep.edge.web import access
+from wideep.edge.web import access, training
 from wideep.edge.web.api import Api
 from wideep.edge.web.server import MAX_CONNECTIONS
 from wideep.firmware_bridge.simulator.crowd import Crowd
@@ -134,6 +136,34 @@ def test_browsers_that_stop_reading_delay_no_position(serve_web, simulated, mosq
             stalled[0].sendall(request)
             stalled[0].recv(1) or stalled[0].sendall(request)
         assert web.daemon.stop() == 0
+
+
+def test_training_runs_in_a_child_that_ends_with_the_gateway(serve_web, simulated, mosquitto):
+    web = serve_web()
+    web.enrol("keys")
+    with reporting(Crowd(simulated.radio(), ["tag-0"]), mosquitto):
+        wait_for(lambda: web.call("device/signal", name="keys"))
+        web.call("survey/start", place={"zone": "hall"}, settle_s=0)
+        wait_for(lambda: any(web.call("survey/progress")["signals"].values()))
+        web.call("survey/stop")
+    web.call("training/start")
+    assert "too small" in wait_for(
+        lambda: (now := web.get("training"))["phase"] == "failed" and now["message"], 200
+    )
+
+    web.call("training/start")
+    [child] = wait_for(psutil.Process(web.daemon.pid).children, every_s=0.005)
+    wait_for(child.nice, every_s=0.005)
+    child.suspend()
+    assert b"already running" in web.request("POST", "/api/training/start").content
+    assert web.daemon.stop() == 0
+    assert not child.is_running()
+
+
+def test_a_plain_install_says_where_to_train(monkeypatch):
+    monkeypatch.setitem(sys.modules, "tensorflow", None)
+    with pytest.raises(WideepError, match="on the workstation"):
+        training.Training(None).start(force=False)
 
 
 def test_the_docs_list_every_route():

@@ -208,6 +208,27 @@ def test_rooms_are_surveyed_trained_and_shown_without_a_plan(visit, serve_web, s
         expect(user.page.get_by_role("region", name="café")).to_contain_text("phone")
 
 
+def test_pinching_and_dragging_move_the_map_and_record_nothing(visit, serve_web, simulated):
+    web = serve_web("--model", simulated.model_path)
+    web.enrol("phone")
+    user = visit(web.link, "phone")
+    user.open("Survey")
+    user.sees("No sniffer hears phone")
+    before = user.on_screen(6, 7), user.on_screen(18, 7)
+    touch = user.page.context.new_cdp_session(user.page)
+    for fingers in ([(150, 250), (125, 275), (100, 300)], [(200,), (230,)]):
+        for step, columns in enumerate(fingers):
+            points = [{"x": x, "y": 200, "id": number} for number, x in enumerate(columns)]
+            touch.send(
+                "Input.dispatchTouchEvent",
+                {"type": "touchMove" if step else "touchStart", "touchPoints": points},
+            )
+        touch.send("Input.dispatchTouchEvent", {"type": "touchEnd", "touchPoints": []})
+    for place, old in zip([(6, 7), (18, 7)], before, strict=True):
+        assert user.on_screen(*place)["x"] == pytest.approx(200 + 2 * (old["x"] - 200) + 30, abs=2)
+    assert web.call("survey/progress")["phase"] == "idle"
+
+
 def test_health_names_a_silent_sniffer_and_rolls_back(
     visit, serve_web, simulated, simulated_floors, tmp_path
 ):
@@ -220,6 +241,8 @@ def test_health_names_a_silent_sniffer_and_rolls_back(
     user.open("Health")
     user.sees("No sniffer or tag has reported")
     expect(user.page.get_by_role("row", name="ne-1")).to_contain_text("never")
+    user.page.route("**/api/training", lambda route: route.fulfill(json={"phase": "unavailable"}))
+    expect(user.page.get_by_role("region", name="Train")).to_contain_text("wideep retrain")
     user.press("Roll back")
     user.answer("Roll back")
     expect(user.page.get_by_role("region", name="Model")).to_contain_text(
