@@ -24,6 +24,7 @@ OTHER_SITES = {
     "library": ("library", "library/test.csv.gz"),
     "library, aged": ("library", "library/test_month25.csv.gz"),
     "library, other phone": ("library_month25", "library/test_month25_other_phone.csv.gz"),
+    "uji": ("uji", "uji/validationData.csv.gz"),
 }
 
 
@@ -72,6 +73,18 @@ def changes(values: Labels, scans: Scans) -> Bools:
     return np.append(False, (values[1:] != values[:-1]) & (np.diff(scans.stretches()) == 0))
 
 
+def held(scans: Scans, period: int) -> Scans:
+    """As from sniffers that each report a mean once in `period` windows, out of step with one another."""
+    rows, columns = np.ogrid[: len(scans), : len(scans.sources)]
+    stretch = scans.stretches()
+    first = np.searchsorted(stretch, stretch)[:, None]
+    latest = rows - (rows + columns) % period
+    milliwatts = 10 ** (
+        scans.rss_dbm[[np.maximum(latest - back, first) for back in range(period)], columns] / 10
+    )
+    return replace(scans, rss_dbm=10 * np.log10(np.ma.masked_invalid(milliwatts).mean(axis=0).filled(np.nan)))
+
+
 def accuracy(office: Office) -> Iterator[Row]:
     # Every fourth window, a second apart: the same paths at about 1.3 m/s.
     brisk = replace(office.walks, time_s=office.walks.stretches() * 1e3 + age_s(office.walks) / 4)[::4]
@@ -79,6 +92,7 @@ def accuracy(office: Office) -> Iterator[Row]:
         ("walks", office.walks, "1.42 m", "85 to 95%"),
         ("standing", office.static, "1.85 m", ""),
         ("walks at four times the speed (emulated)", brisk, "", ""),
+        ("walks, sniffers reporting every 5 s (emulated)", held(office.walks, 5), "", ""),
     ):
         alone = measure(scans.places, office.localizer.locate(scans.rss_dbm, scans.offline))
         tracked = measure(scans.places, track_scans(office.localizer, scans))

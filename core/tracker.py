@@ -1,5 +1,6 @@
 """The tracker: fixes that follow each device through time. The work is done in native/tracker*."""
 
+import logging
 from dataclasses import dataclass
 from threading import Lock
 from typing import Annotated, TypeVar
@@ -22,6 +23,8 @@ MAX_DEVICES = 1 << 20
 
 Seconds = Annotated[float, msgspec.Meta(gt=0, le=1e7)]
 Slots = TypeVar("Slots", int, Ints)
+
+log = logging.getLogger("wideep")
 
 
 class Overrides(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
@@ -142,19 +145,23 @@ class Tracker:
             support,
             expected_dbm,
             low,
-            getattr(fusion, "usual_excess_db", 0),
+            fusion.usual_excess_db,
             fusion.last_n,
             self._defaults,
         )
 
 
 def track_scans(localizer: Localizer, scans: Scans, overrides: Overrides = LEARNED) -> Fixes:
-    """A fix for each row, tracked per device and stretch. Without times, rows are one window apart."""
+    """A fix for each row, tracked per device and stretch."""
     scans = scans.aligned(localizer.sources)
     slots = np.unique(scans.device, return_inverse=True)[1]
     stretch, time_s = scans.stretches(), scans.time_s
     order = np.argsort(stretch, kind="stable")
     if np.isnan(time_s).all():
+        # The last n scans need only an order. Motion needs to know that the rows are a walk at all.
+        if not localizer.model.fusion.last_n:
+            log.warning("the scans have no times, so each is located on its own: add a time column to track")
+            return localizer.locate(scans.rss_dbm, scans.offline)
         time_s = np.empty(len(scans))
         time_s[order] = np.arange(len(scans)) * localizer.model.window.length_s
     elif (untimed := np.isnan(time_s)).any():
@@ -172,7 +179,7 @@ def usual_excess_db(model: Model, survey: Scans) -> float:
     tracker, some = Tracker(Localizer(model)), survey[:: len(survey) // 1000 + 1]
     tracker.update(np.arange(len(some)), 0, some.rss_dbm, some.offline)
     measured_db = [db for db in map(tracker.offset_db, range(len(some))) if db]
-    return getattr(model.fusion, "usual_excess_db", 0) + float(np.mean(measured_db or 0))
+    return model.fusion.usual_excess_db + float(np.mean(measured_db or 0))
 
 
 def _valid(overrides: Overrides) -> Overrides:

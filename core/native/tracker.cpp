@@ -9,39 +9,11 @@ constexpr size_t kRound = 96;  // scans that are scored together
 
 // A standing device's level that drops and is back within this time is a fade.
 constexpr float kFadeS = 1.5f;
+// A track turns unknown, and live again, when this share of the scans of the last seconds say so.
 constexpr float kMisfitS = 2;
-constexpr float kLeastStepS = 0.05f;
-constexpr float kJitterS = 0.5f;  // a longer step back in time begins a new track
-// The share of a single scan's error that no amount of tracking takes away.
-constexpr float kLastingError = 0.7f;
-
-// Each second adds the log-odds of the likeliest label over the held one, less `margin`, to the evidence.
-struct Hysteresis {
-  float margin, threshold;
-};
-constexpr Hysteresis kStorey = {1, 6};
-constexpr Hysteresis kWalkingZone = {0.1f, 0.1f};
-constexpr Hysteresis kStandingZone = {1, 5};
-constexpr float kLeastShare = 0.005f;  // bounds the odds of one scan
-constexpr float kLongestVoteS = 5;
-
-void vote(Held& held, const Labelling& labelling, const float* posterior, Hysteresis rule, float elapsed_s,
-          float* mass) {
-  std::fill_n(mass, labelling.labels(), 0.0f);
-  for (const Labelling::Run& run : labelling.runs) {
-    float sum = 0;
-#pragma omp simd reduction(+ : sum)
-    for (int i = run.begin; i < run.end; ++i) sum += posterior[i];
-    mass[run.label] += sum;
-  }
-  const int best = int(std::max_element(mass, mass + labelling.labels()) - mass);
-  if (held.label >= 0 && mass[held.label] > 0) {
-    const float odds = std::log(mass[best] / std::max(mass[held.label], kLeastShare * mass[best]));
-    held.evidence = std::max(0.0f, held.evidence + std::min(elapsed_s, kLongestVoteS) * (odds - rule.margin));
-    if (held.evidence <= rule.threshold) return;
-  }
-  held = {best, 0};
-}
+constexpr float kMostScans = 0.7f;
+constexpr float kLeastStepS = 0.05f;  // so that scans with one time stamp still count
+constexpr float kJitterS = 0.5f;      // a longer step back in time begins a new track
 
 // The moving mean of two levels in milliwatts, where a fade counts for little.
 float fill_fade(float now_dbm, float before_dbm, float carried) {
@@ -86,14 +58,16 @@ bool Tracker::age(Device& device, double now_s) const {
   if (!device.track.present()) return false;
   const Overrides& own = device.overrides;
   const float stale_s = own.stale_s.value_or(defaults_.stale_s.value_or(device.rhythm.stale_s()));
-  const float away_s = own.away_s.value_or(defaults_.away_s.value_or(std::max(device.rhythm.away_s(), stale_s)));
+  const float away_s =
+      own.away_s.value_or(defaults_.away_s.value_or(std::max(device.rhythm.away_s(), stale_s)));
   Fix& fix = device.track.fix;
   if (now_s - device.heard_s > away_s) {
     device.track = {};
     fix = nowhere(kAway);
     return true;
   }
-  if (now_s - device.heard_s <= stale_s || fix.state == kStale) return false;
+  // An unknown fix stays so: as a stale one, its guess would pass for the last known place.
+  if (now_s - device.heard_s <= stale_s || fix.state != kLive) return false;
   fix.state = kStale, fix.sources = 0;
   return true;
 }
@@ -149,7 +123,8 @@ void Tracker::prepare(const Rows& rows, size_t row, size_t scan) {
     const bool heard = !offline_[at] && given_dbm[source] > kSilenceDbm;
     const float dbm = heard_dbm_[at] = heard ? given_dbm[source] : kSilenceDbm;
     float& filled_dbm = track.filled_dbm[source];
-    filled_dbm = heard && carried > 0.02f && filled_dbm > kSilenceDbm ? fill_fade(dbm, filled_dbm, carried) : dbm;
+    filled_dbm =
+        heard && carried > 0.02f && filled_dbm > kSilenceDbm ? fill_fade(dbm, filled_dbm, carried) : dbm;
     rss_dbm_[at] = heard ? filled_dbm - offset : kSilenceDbm;
   }
 }
@@ -181,27 +156,27 @@ Fix Tracker::steady_fix(Track& track, const Evidence& evidence, float elapsed_s)
   const CellTable& table = cells().table;
   const Belief& belief = track.belief;
   float* posterior = (on_storey_ = belief.posterior).data();
-  const int storey_before = track.storey.label;
-  vote(track.storey, table.storeys, posterior, kStorey, elapsed_s, weights_.data());
-  if (track.storey.label != storey_before) track.zone = {};
+  if (belief.scans == 1) track.storey = {}, track.radius = {};
+  const Kernel& kernel = *cells().kernel;
+  const int storey_before = track.storey.label();
+  const float firmness = std::min(1.0f, belief.scans - 1);
+  track.storey.vote(kernel, table.storeys, on_storey_, firmness, elapsed_s, weights_.data());
+  if (track.storey.label() != storey_before) track.zone = {};
   for (const Labelling::Run& run : table.storeys.runs) {
-    if (run.label != track.storey.label) std::fill(posterior + run.begin, posterior + run.end, 0.0f);
+    if (run.label != track.storey.label()) std::fill(posterior + run.begin, posterior + run.end, 0.0f);
   }
-  const float standing = belief.gait.standing(), firmness = standing * standing;
-  const Hysteresis rule{kWalkingZone.margin + firmness * (kStandingZone.margin - kWalkingZone.margin),
-                        kWalkingZone.threshold + firmness * (kStandingZone.threshold - kWalkingZone.threshold)};
-  vote(track.zone, table.zones, posterior, rule, elapsed_s, weights_.data());
+  const float standing = belief.gait.standing();
+  track.zone.vote(kernel, table.zones, on_storey_, standing * standing, elapsed_s, weights_.data());
 
   Fix fix = cells().fix(posterior, evidence);
-  fix.zone_cell = table.zones.first[track.zone.label];
-  // The model's radius is calibrated for a posterior as sharp as one scan's.
-  const float lasting = kLastingError * kLastingError;
-  fix.radius_m *= std::sqrt(belief.sharpness * (lasting + (1 - lasting) / (belief.scans * belief.scans)));
+  fix.zone_cell = table.zones.first[track.zone.label()];
+  fix.radius_m = track.radius.update(cells().fuse(evidence), belief.scans);
   track.misfit += ((fix.state == kUnknown) - track.misfit) * -std::expm1(-elapsed_s / kMisfitS);
-  fix.state = track.misfit > (track.fix.state == kUnknown ? 0.3f : 0.7f) ? kUnknown : kLive;
+  fix.state = track.misfit > (track.fix.state == kUnknown ? 1 - kMostScans : kMostScans) ? kUnknown : kLive;
   return fix;
 }
 
+// Compares the scan as it was given, drifted sources included, with the radio map.
 void Tracker::learn(Device& device, const Rows& rows, size_t row, size_t scan, float elapsed_s) {
   const size_t sources = localizer_.sources();
   const float* rss_dbm = rows.scans.rss_dbm + row * sources;
@@ -236,8 +211,9 @@ void Tracker::inherit(Tracker& old, const int32_t* heir, bool same_map) {
       if (old_zone[i] == old_zone[anchor] && before[i] > before[anchor]) anchor = i;
     }
     const int cell = track.fix.storey_cell = track.fix.zone_cell = heir[anchor];
-    track.storey = {table.storeys.label[cell]}, track.zone = {table.zones.label[cell]};
-    if (!same_map) track.belief.gait = {}, track.last_scans = {}, track.filled_dbm.clear();
+    track.storey = Held(table.storeys.label[cell]), track.zone = Held(table.zones.label[cell]);
+    if (same_map) continue;
+    track.belief.gait = {}, track.last_scans = {}, track.radius = {}, track.filled_dbm.clear();
   }
 }
 

@@ -7,6 +7,8 @@
 #include "tracker_drift.h"
 #include "tracker_filter.h"
 #include "tracker_habits.h"
+#include "tracker_hysteresis.h"
+#include "tracker_radius.h"
 
 namespace wideep {
 
@@ -15,18 +17,13 @@ struct Overrides {
   std::optional<float> offset_db, stale_s, away_s;
 };
 
-// A storey or a zone, held until the evidence for another has built up.
-struct Held {
-  int label = -1;
-  float evidence = 0;
-};
-
 // What is known of a device that is present.
 struct Track {
   Belief belief;
   LastScans last_scans;
   Aligned<float> filled_dbm;  // [M]: the last scan, with its fades filled
   Held storey, zone;
+  Radius radius;
   float misfit = 0;  // the share of recent scans that fit nowhere
   Fix fix = nowhere(kUnknown);
 

@@ -5,11 +5,10 @@ namespace {
 
 // The chance that is kept for every place, so that none is ever ruled out.
 constexpr float kAnywhere = 1e-6f;
-// Surprise that ends a track. A scan gives at most the second figure for each kFreakS since the last, so one
-// alone is ignored as a freak, unless there was time to get there.
+// This much surprise ends a track, and less does after a silence, in which the device could go far.
 constexpr float kLost = 8;
+// A scan that surprises more than this counts for no more, and is ignored unless it ends the track.
 constexpr float kFreak = 5;
-constexpr float kFreakS = 2.5f;
 
 // Within 0.005, for x above 0; -88 for 0. Unlike the library's, it vectorises.
 WIDEEP_INLINE float logarithm(float x) {
@@ -32,19 +31,20 @@ void MotionFilter::update(Belief& belief, const Evidence& evidence, const float*
     const Stride stride = belief.gait.stride(elapsed_s);
     motion_.spread(stride.variance_m2, predicted);
 
-    const float news = surprise(predicted, evidence), most = kFreak * std::max(1.0f, elapsed_s / kFreakS);
-    belief.surprise = std::max(0.0f, belief.surprise + std::min(news, most));
-    if (belief.surprise < kLost) {
-      if (news > most) return;
+    const float news = surprise(predicted, evidence);
+    belief.surprise = std::max(0.0f, belief.surprise + std::min(news, kFreak));
+    // A track that rests on one scan is no more to be believed than this one.
+    const float lost = (belief.scans < 1.5f ? kLost / 2 : kLost) / std::sqrt(std::max(elapsed_s, 1.0f));
+    if (belief.surprise < lost) {
+      if (news > kFreak) return;
       belief.scans = belief.scans * stride.remembered + 1;
-      const float past = 1 - 1 / belief.scans, sharpness = 1 + (stride.sharpness - 1) * past;
-      belief.sharpness += (1 - past) * (sharpness - belief.sharpness);
-      return pool(predicted, evidence, past, sharpness);
+      const float past = 1 - 1 / belief.scans;
+      return pool(predicted, evidence, past, 1 + (stride.sharpness - 1) * past);
     }
     belief.gait = {};
     belief.gait.observe(rss_dbm, sources, kInfinity);
   }
-  belief.scans = belief.sharpness = 1, belief.surprise = 0;
+  belief.scans = 1, belief.surprise = 0;
   cells_.posterior(evidence, at_least(belief.posterior, count));
 }
 
@@ -61,15 +61,16 @@ float MotionFilter::surprise(const float* predicted, const Evidence& evidence) {
   return std::log(anywhere / there);
 }
 
-// Bayes' rule would multiply prior and likelihood, as if each scan's error were new. Much of it belongs to the
-// spot and stays, so the product grows sure of a wrong cell. Their weighted geometric mean does not.
+// Bayes' rule would multiply prior and likelihood, as if each scan's error were new. Much of it belongs to
+// the spot and stays, so the product grows sure of a wrong cell. Their weighted geometric mean does not.
 void MotionFilter::pool(float* predicted, const Evidence& evidence, float past, float sharpness) const {
   const float *start = cells_.log_start.data(), *offset = cells_.offset.data(), *distance = evidence.distance;
   const float rate = sharpness / cells_.width(evidence.variance), now = 1 - past;
   const int count = cells_.count();
 #pragma omp simd
   for (int i = 0; i < count; ++i) {
-    predicted[i] = past * logarithm(predicted[i]) + now * (start[i] + (sharpness - 1) * offset[i] - rate * distance[i]);
+    predicted[i] =
+        past * logarithm(predicted[i]) + now * (start[i] + (sharpness - 1) * offset[i] - rate * distance[i]);
   }
   cells_.normalise(predicted);
 }
@@ -97,7 +98,8 @@ void LastScans::update(const Cells& cells, size_t last_n, const Evidence& eviden
   thread_local Aligned<float> scratch;
   float* weights = at_least(scratch, n * count);
   for (size_t row = 0; row < n; ++row) {
-    for (size_t i = 0; i < count; ++i) weights[row * count + i] = cells.log_start[i] - scans_[row].distance[i] * rate;
+    for (size_t i = 0; i < count; ++i)
+      weights[row * count + i] = cells.log_start[i] - scans_[row].distance[i] * rate;
   }
   const float share = 1 / cells.kernel->exponentiate(weights, int(n * count), kEveryCell);
   posterior.assign(count, 0);

@@ -9,7 +9,6 @@ namespace wideep {
 struct Belief {
   Aligned<float> posterior;  // [N]; empty before the first scan
   float scans = 0;           // how many it rests on, the older ones counting for less
-  float sharpness = 1;       // in single scans' worth
   float surprise = 0;        // the log-odds that the device is no longer where we think
   Gait gait;
 };

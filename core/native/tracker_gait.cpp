@@ -6,18 +6,18 @@ namespace wideep {
 namespace {
 
 struct Pace {
-  float share;     // of the time
-  float memory_s;  // of its mean, and of the track
-  float spread_m;  // of one second's step, along one axis
-  float sharpness;
+  float share;      // of the time
+  float memory_s;   // of its mean, and of the track
+  float spread_m;   // of one second's step, along one axis
+  float sharpness;  // see Stride
 };
 // Standing, strolling and walking briskly.
-constexpr Pace kPaces[] = {{0.4f, 15, 0, 2}, {0.45f, 2.5f, 0.8f, 0.55f}, {0.15f, 1, 2.2f, 0.55f}};
+constexpr Pace kPaces[] = {{0.35f, 15, 0, 2}, {0.5f, 3, 0.7f, 0.6f}, {0.15f, 1.1f, 2.2f, 0.8f}};
 
-constexpr float kGaitLastsS = 20;
+constexpr float kGaitLastsS = 10;
 // The sources' errors are not independent: each counts for this much, and a scan for no more than the most.
 constexpr float kSourceWorth = 0.6f;
-constexpr float kMostWorth = 8;
+constexpr float kMostWorth = 6;
 constexpr float kLeastErrorDb = 0.3f;
 
 }  // namespace

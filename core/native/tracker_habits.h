@@ -61,13 +61,15 @@ class Offset {
   static constexpr float kStayS = 60;  // the memory at one place
   static constexpr float kRecentS = 5;
   static constexpr float kStepDb = 5;  // a sudden change: it went into a bag, or came out
-  static constexpr float kPlaceDb = 1.7f;
+  static constexpr float kPlaceDb = 2.2f;
   static constexpr float kMethodDb = 0.6f;  // the error that no number of places takes away
   static constexpr float kDoubts = 1.5f;    // none of the offset is applied up to this, and all from one more
   static constexpr float kLargestDb = 25;
 
   float places() const { return places_ + std::min(here_s_ / kRecentS, 1.0f); }
-  float mean_db() const { return places_ ? here_db_ + (before_db_ - here_db_) * places_ / places() : here_db_; }
+  float mean_db() const {
+    return places_ ? here_db_ + (before_db_ - here_db_) * places_ / places() : here_db_;
+  }
 
   Spot here_;
   float here_db_ = 0, here_s_ = 0, before_db_ = 0, places_ = 0, recent_db_ = 0;

@@ -18,8 +18,8 @@ Overrides overrides_of(py::handle record) {
 }
 
 std::unique_ptr<Tracker> tracker_of(const Localizer& localizer, const Array<int32_t>& support,
-                                    const Array<float>& expected_dbm, const Array<float>& low_dbm, float usual_excess_db, int last_n,
-                                    py::handle defaults) {
+                                    const Array<float>& expected_dbm, const Array<float>& low_dbm,
+                                    float usual_excess_db, int last_n, py::handle defaults) {
   RadioMap map{int(support.shape(1)), flat(support), flat(expected_dbm), flat(low_dbm), usual_excess_db};
   return std::make_unique<Tracker>(localizer, std::move(map), last_n, overrides_of(defaults));
 }
@@ -76,8 +76,8 @@ void bind_tracker(py::module_& module) {
       .def("posterior", posterior)
       .def("drift", drift)
       .def("clear_drift", [](Tracker& self, int source) { self.drift().clear(source); })
-      .def("configure",
-           [](Tracker& self, size_t slot, py::handle record) { self.device(slot).overrides = overrides_of(record); })
+      .def("configure", [](Tracker& self, size_t slot,
+                           py::handle record) { self.device(slot).overrides = overrides_of(record); })
       .def("forget", [](Tracker& self, size_t slot) { self.device(slot) = {}; })
       .def("offset_db", [](Tracker& self, size_t slot) { return self.device(slot).offset.learned_db(); })
       .def("rhythm_s", [](Tracker& self, size_t slot) { return self.device(slot).rhythm.period_s(); })

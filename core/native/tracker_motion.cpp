@@ -32,7 +32,8 @@ Motion::Lattice Motion::lattice_of(const Cells& cells, float pitch_m) {
     const double u = table.x[cell] / pitch_m, v = table.y[cell] / pitch_m;
     for (int k = 0; k < 4; ++k) {
       const double column = std::floor(u) + k % 2, row = std::floor(v) + k / 2;
-      stencil.corner[k] = numbers.try_emplace({table.storeys.label[cell], column, row}, numbers.size()).first->second;
+      stencil.corner[k] =
+          numbers.try_emplace({table.storeys.label[cell], column, row}, numbers.size()).first->second;
       stencil.give[k] = float((1 - std::abs(u - column)) * (1 - std::abs(v - row)));
       prior_at[stencil.corner[k]] += stencil.take[k] = stencil.give[k] * cells.prior[cell];
     }

@@ -11,7 +11,8 @@ class Motion {
  public:
   explicit Motion(const Cells&);
 
-  // In place; the variance is along one axis. Rooms without coordinates have no neighbours, and stay as they are.
+  // In place; the variance is along one axis. Rooms without coordinates have no neighbours, and stay as they
+  // are.
   void spread(float variance_m2, float* posterior);
 
  private:

@@ -8,8 +8,8 @@ constexpr float kAudibleDb = 12;
 // Two sources go to the position and one to the offset. It takes more to check them.
 constexpr size_t kLeastHeard = 4;
 constexpr float kMostScatterDb = 8;
-constexpr float kShapeDb = 4;  // how far a reading usually is from the map
-constexpr float kLevelDb = 5;  // and a device from the offset known so far
+constexpr float kShapeDb = 4;         // how far a reading usually is from the map
+constexpr float kLevelDb = 5;         // and a device from the offset known so far
 constexpr float kNegligible = 0.02f;  // of the likeliest cell's posterior
 
 float median(std::vector<float>& values) {

@@ -10,7 +10,7 @@ struct RadioMap {
   Aligned<int32_t> support;     // [N][K]
   Aligned<float> expected_dbm;  // [N][K]
   Aligned<float> low_dbm;       // [M]: the level that stands for unheard
-  float usual_excess_db;
+  float usual_excess_db;        // core/model.py's Fusion says what it means
 };
 
 // Of a source that should have heard the device well.
@@ -46,8 +46,8 @@ class Residuals {
 
   RadioMap map_;
   std::vector<std::vector<Run>> runs_;  // [M]
-  Aligned<float> totals_db_;  // [N]
-  std::vector<Sum> sums_;  // [M]
+  Aligned<float> totals_db_;            // [N]
+  std::vector<Sum> sums_;               // [M]
   std::vector<Residual> each_;
   std::vector<float> heard_db_;
   float excess_db_ = 0;  // the median of reading less map

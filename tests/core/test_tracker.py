@@ -60,10 +60,11 @@ def test_a_jump_is_followed_within_three_scans():
     assert error_m(follow(HALL, scans_at(xy, noise_db=2)), xy)[62:].max() < 3
 
 
-def test_a_device_that_reappears_far_away_is_found_at_once():
+@pytest.mark.parametrize("silence_s", [4, 7, 12, 25, 1000])
+def test_a_device_that_reappears_far_away_is_found_at_once(silence_s):
     tracker = Tracker(HALL)
     tracker.update(0, np.arange(60), scans_at(standing(WEST, 60)))
-    fix = tracker.update(0, 66, levels(EAST))
+    fix = tracker.update(0, 59 + silence_s, levels(EAST))
     assert error_m(fix, EAST) < 2
     assert fix.zone == "east"
 
@@ -99,6 +100,25 @@ def test_standing_by_a_wall_does_not_flap():
     assert changes(follow(HALL, rss).zone[10:]) <= 4
 
 
+def test_signals_that_wander_slowly_do_not_flap_either():
+    noise_db = np.random.default_rng(0).normal(0, 4 / 5**0.5, (1804, 12))
+    rss = levels((11.5, 4)) + np.lib.stride_tricks.sliding_window_view(noise_db, 5, axis=0).sum(axis=2)
+    assert changes(follow(HALL, rss).zone) < changes(HALL.locate(rss).zone) / 3
+
+
+def test_getting_up_after_an_hour_is_followed_within_seconds():
+    walk = np.linspace((9, 6), (19, 6), 11)
+    zone = follow(HALL, scans_at(np.concatenate([standing((9, 6), 3600), walk]))).zone
+    assert set(zone[:3602]) == {"west"}
+    assert set(zone[3608:]) == {"east"}
+
+
+def test_the_radius_shrinks_only_as_far_as_the_errors_come_and_go():
+    for noise_db, least, most in (0.1, 0.98, 1.02), (5, 0.65, 0.85):
+        rss = scans_at(standing((10, 5), 100), noise_db=noise_db)
+        assert least < follow(HALL, rss).radius_m.mean() / HALL.locate(rss).radius_m.mean() < most
+
+
 def test_walking_through_a_door_is_named_within_seconds():
     xy = laps(400)
     true, fixes = np.where(xy[:, 0] < 12, "west", "east"), follow(HALL, scans_at(xy))
@@ -123,6 +143,12 @@ def test_unknown_takes_more_than_one_misfit_and_ends_when_scans_fit_again():
     assert set(state[23:30]) == {"unknown"}
 
 
+def test_a_device_that_falls_silent_while_unknown_is_never_said_to_be_in_a_room():
+    tracker = Tracker(hall(misfit_limit=0.4))
+    assert tracker.update(0, 0, np.where(np.arange(12) % 3, np.nan, -35)).state == "unknown"
+    assert [state for now_s in range(100) for state in tracker.expire(now_s)[1].state] == ["away"]
+
+
 def test_an_offline_sniffer_is_masked_whatever_it_reads():
     rss, offline = scans_at(laps(50)), np.arange(12) == 4
     one, other = (
@@ -144,7 +170,7 @@ def test_devices_in_one_call_do_not_affect_each_other():
 
 def test_the_onnx_backend_tracks_alike():
     rss = scans_at(laps(40))
-    assert error_m(follow(Localizer(HALL.model, "onnxruntime"), rss), follow(HALL, rss).xy).max() < 0.2
+    assert error_m(follow(Localizer(HALL.model, "onnxruntime"), rss), follow(HALL, rss).xy).mean() < 0.1
 
 
 @pytest.mark.parametrize("seed", range(12))
@@ -215,10 +241,22 @@ def test_a_file_begins_afresh_after_a_step_back_or_a_gap(restart_s):
     np.testing.assert_allclose(fixes.xy[30:], track_scans(HALL, scans[30:], Overrides(offset_db=0)).xy)
 
 
-def test_a_file_without_times_is_tracked_per_device_a_window_a_row():
+def test_a_file_is_tracked_per_device_with_sources_matched_by_name():
     rss = scans_at(np.tile([WEST, EAST], (20, 1)))
-    fixes = track_scans(HALL, Scans.of(rss[:, ::-1], SOURCES[::-1], device=["ana", "ben"] * 20))
-    np.testing.assert_allclose(fixes.xy[1::2], follow(HALL, rss[1::2]).xy)
+    scans = Scans.of(rss[:, ::-1], SOURCES[::-1], device=["ana", "ben"] * 20, time_s=np.arange(40) / 2)
+    np.testing.assert_allclose(track_scans(HALL, scans).xy[1::2], follow(HALL, rss[1::2]).xy)
+
+
+def test_rows_without_times_are_not_taken_for_a_walk(caplog):
+    rss = scans_at(np.tile([WEST, EAST], (20, 1)))
+    assert np.array_equal(track_scans(HALL, Scans.of(rss, SOURCES)).xy, HALL.locate(rss).xy)
+    assert "add a time column" in caplog.text
+
+
+def test_last_n_takes_rows_without_times_in_their_order():
+    paper, rss = hall(last_n=7), scans_at(laps(40))
+    fixes = track_scans(paper, Scans.of(rss, SOURCES, device=["ana", "ben"] * 20))
+    np.testing.assert_allclose(fixes.xy[1::2], follow(paper, rss[1::2]).xy)
 
 
 def test_an_empty_file_gives_no_fixes():

@@ -1,0 +1,45 @@
+// A storey or a zone, held until the evidence for another has built up.
+#pragma once
+
+#include <numeric>
+
+#include "kernel.h"
+
+namespace wideep {
+
+class Held {
+ public:
+  Held() = default;
+  explicit Held(int label) : label_(label) {}
+
+  int label() const { return label_; }
+
+  // Each second adds the log-odds of the likeliest label over the held one, less `firmness`, to the evidence.
+  // It takes kFirmS times `firmness` of that to change the label. `mass` has room for a float a label.
+  void vote(const Kernel& kernel, const Labelling& labelling, const Aligned<float>& posterior, float firmness,
+            float elapsed_s, float* mass) {
+    const int best = kernel.heaviest(labelling, posterior.data(), 0, int(posterior.size()), mass);
+    if (label_ >= 0 && labelling.labels() > 1 && mass[label_] > 0) {
+      if (mass[label_] > kClearly * std::accumulate(mass, mass + labelling.labels(), 0.0f)) left_ = -1;
+      // Stepping over a border is quick. Stepping back, before ever being clearly across, would be flapping.
+      if (best == left_) firmness = std::max(firmness, kReturning);
+      const float odds = std::min(std::log(mass[best] / mass[label_]), kMostOdds);
+      const float weight_s = std::max(std::min(elapsed_s, 1.0f), elapsed_s / kSlowScanS);
+      evidence_ = std::max(0.0f, evidence_ + weight_s * (odds - firmness));
+      if (best == label_ || evidence_ <= kFirmS * firmness) return;
+    }
+    left_ = label_, label_ = best, evidence_ = 0;
+  }
+
+ private:
+  static constexpr float kFirmS = 5;
+  static constexpr float kReturning = 0.7f;
+  static constexpr float kClearly = 0.95f;
+  static constexpr float kMostOdds = 5;   // so that at a firmness of 1 it takes two scans
+  static constexpr float kSlowScanS = 5;  // a scan after a longer pause counts for more than one
+
+  int label_ = -1, left_ = -1;
+  float evidence_ = 0;
+};
+
+}  // namespace wideep

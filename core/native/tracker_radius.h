@@ -1,0 +1,33 @@
+// A track's radius: that of its single scans, less the part of their error that averaging takes away.
+//
+// The posterior's own width will not do. It narrows at every site alike, whether the errors there come and go
+// or stay.
+#pragma once
+
+#include "cells.h"
+
+namespace wideep {
+
+class Radius {
+ public:
+  // `alone` is the latest scan's own fix, and `scans` how many the track rests on.
+  float update(const Fix& alone, float scans) {
+    const float gain = 1 / std::max(scans, std::min(++seen_, kLeastScans));
+    const float dx = float(alone.x - last_x_), dy = float(alone.y - last_y_);
+    if (seen_ > 1) scatter_m2_ += ((dx * dx + dy * dy) / 2 - scatter_m2_) * gain;
+    last_x_ = alone.x, last_y_ = alone.y;
+    alone_m_ += (alone.radius_m - alone_m_) / scans;
+    const float averaged_m2 = kRadiusPerVariance * scatter_m2_ * (1 - 1 / scans);
+    return std::sqrt(std::max(alone_m_ * alone_m_ - averaged_m2, kLasting * alone_m_ * alone_m_));
+  }
+
+ private:
+  static constexpr float kLeastScans = 6;
+  static constexpr float kRadiusPerVariance = 2.3f;  // ln(10): 90% of a round Gaussian
+  static constexpr float kLasting = 0.5f;            // the least share of the squared error that stays
+
+  double last_x_ = 0, last_y_ = 0;
+  float seen_ = 0, alone_m_ = 0, scatter_m2_ = 0;
+};
+
+}  // namespace wideep
