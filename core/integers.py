@@ -10,8 +10,8 @@ from wideep.core.model import Bank, Layer
 
 BYTE_ONE = 127
 LEVEL_ONE = BYTE_ONE << 5
-ARGUMENT_ONE = 2**15 / 6  # the sigmoid's argument runs from -6 to 6 in 16 bits
-SIGMOID_ERROR = 13  # in levels: the most by which the core's polynomial misses
+ARGUMENT_ONE = 2**15 / 6.5  # the sigmoid's argument runs from -6.5 to 6.5 in 16 bits
+SIGMOID_ERROR = 8  # in levels: the most by which the core's polynomial misses
 EMPHASIS_ONE = 2**15
 
 

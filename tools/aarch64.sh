@@ -22,6 +22,7 @@ unpack_python() {
     done
     for package in "$work"/apt/archives/*.deb; do dpkg -x "$package" "$root"; done
     find "$root" -lname '/*' | while read -r link; do ln -sfnr "$root$(readlink "$link")" "$link"; done
+    $python -m compileall -qq "$root/usr/lib/python$version"  # it is slow under emulation
     rm -r "$work/apt"
     touch "$root/unpacked"
 }

@@ -11,7 +11,7 @@ CC=gcc CXX=g++ CFLAGS=-O0 LDFLAGS=$checks WIDEEP_CORE_FLAGS="-O1 -g1 -D_GLIBCXX_
 
 # Python itself is not instrumented, so the runtime is preloaded; and it does not free all at exit.
 LD_PRELOAD="$(g++ -print-file-name=libasan.so) $(g++ -print-file-name=libstdc++.so)" \
-    ASAN_OPTIONS=detect_leaks=0 PYTHONPATH=$work/lib \
+    ASAN_OPTIONS=detect_leaks=0 PYTHONPATH=$work/lib WIDEEP_BUILD=$work/lib \
     .venv/bin/pytest -q --capture=sys -o pythonpath="$work/lib ." "$@" \
     tests/core/test_kernels.py tests/core/test_fuzzed_models.py tests/core/test_localizer.py \
     tests/core/test_skipping.py tests/core/test_tracker.py

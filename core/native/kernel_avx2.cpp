@@ -52,7 +52,7 @@ struct Avx2 {
   static Shorts add(Shorts a, Shorts b) { return _mm256_add_epi16(a, b); }
   static Shorts subtract(Shorts a, Shorts b) { return _mm256_sub_epi16(a, b); }
   static Shorts multiply(Shorts a, Shorts b) { return _mm256_mulhrs_epi16(a, b); }
-  static Shorts magnitude(Shorts a) { return _mm256_max_epi16(a, _mm256_subs_epi16(zero(), a)); }
+  static Shorts magnitude(Shorts a) { return _mm256_abs_epi16(a); }
   static Shorts if_negative(Shorts test, Shorts then, Shorts otherwise) {
     return _mm256_blendv_epi8(otherwise, then, _mm256_srai_epi16(test, 15));
   }

@@ -56,7 +56,7 @@ struct Avx512Vnni {
   static Shorts add(Shorts a, Shorts b) { return _mm512_add_epi16(a, b); }
   static Shorts subtract(Shorts a, Shorts b) { return _mm512_sub_epi16(a, b); }
   static Shorts multiply(Shorts a, Shorts b) { return _mm512_mulhrs_epi16(a, b); }
-  static Shorts magnitude(Shorts a) { return _mm512_max_epi16(a, _mm512_subs_epi16(zero(), a)); }
+  static Shorts magnitude(Shorts a) { return _mm512_abs_epi16(a); }
   static Shorts if_negative(Shorts test, Shorts then, Shorts otherwise) {
     return _mm512_mask_blend_epi16(_mm512_movepi16_mask(test), otherwise, then);
   }

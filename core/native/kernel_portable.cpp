@@ -99,8 +99,9 @@ struct Portable {
   static Shorts multiply(Shorts a, Shorts b) {
     return each_short([&](int i) { return (a.at[i] * b.at[i] + (1 << 14)) >> 15; });
   }
+  // Like `add` and `subtract` it wraps, so that 32768 less something comes out right.
   static Shorts magnitude(Shorts a) {
-    return each_short([&](int i) { return std::abs(std::max<int16_t>(a.at[i], -32767)); });
+    return each_short([&](int i) { return std::abs(a.at[i]); });
   }
   static Shorts if_negative(Shorts test, Shorts then, Shorts otherwise) {
     return each_short([&](int i) {

@@ -33,7 +33,7 @@ struct NeonShared {
   static Shorts add(Shorts a, Shorts b) { return vaddq_s16(a, b); }
   static Shorts subtract(Shorts a, Shorts b) { return vsubq_s16(a, b); }
   static Shorts multiply(Shorts a, Shorts b) { return vqrdmulhq_s16(a, b); }
-  static Shorts magnitude(Shorts a) { return vqabsq_s16(a); }
+  static Shorts magnitude(Shorts a) { return vabsq_s16(a); }
   static Shorts if_negative(Shorts test, Shorts then, Shorts otherwise) {
     return vbslq_s16(vcltzq_s16(test), then, otherwise);
   }

@@ -9,15 +9,19 @@
 namespace wideep {
 namespace {
 
-// From an argument of [-6, 6), in all 16 bits, to a level, within 0.003. Unlike a table, a polynomial costs
-// the same few instructions on every instruction set.
+constexpr int16_t kSigmoid[] = {15006, -13694, 573, 5659, -5656, 3761};
+
+// From an argument of [-6.5, 6.5), in all 16 bits, to a level, within 0.002. Unlike a table, a polynomial
+// costs the same few instructions on every instruction set.
 template <class V>
 WIDEEP_INLINE typename V::Shorts sigmoid(typename V::Shorts argument) {
-  const auto size = V::magnitude(argument);
-  auto slope = V::add(V::multiply(V::splat(-6348), size), V::splat(16828));
-  slope = V::add(V::multiply(slope, size), V::splat(-12386));
-  slope = V::add(V::multiply(slope, size), V::splat(-2299));
-  slope = V::add(V::multiply(slope, size), V::splat(6237));
+  // Centred, so that the coefficients fit in 16 bits.
+  const auto size = V::subtract(V::magnitude(argument), V::splat(16384));
+  auto slope = V::splat(kSigmoid[0]);
+  WIDEEP_UNROLL
+  for (int term = 1; term < 6; ++term) {
+    slope = V::add(V::multiply(slope, size), V::splat(kSigmoid[term]));
+  }
   return V::add(V::multiply(slope, argument), V::splat(kOne / 2));
 }
 

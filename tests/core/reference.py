@@ -18,9 +18,9 @@ def to_byte(level):
 
 
 def sigmoid(argument):
-    size = np.minimum(np.abs(argument), 32767)
-    slope = -6348
-    for coefficient in (16828, -12386, -2299, 6237):
+    size = np.abs(argument) - 16384
+    slope = 15006
+    for coefficient in (-13694, 573, 5659, -5656, 3761):
         slope = multiply(slope, size) + coefficient
     return multiply(slope, argument) + ONE // 2
 

@@ -30,9 +30,10 @@ def emulate(cpu, *arguments, **env):
 
 @pytest.mark.parametrize("cpu", KERNELS)
 def test_each_kernel_matches_the_reference(cpu):
-    wheel_first = f"pythonpath={Path(PYTHON).parent.resolve() / 'packages'} ."
+    packages = str(Path(PYTHON).parent.resolve() / "packages")
+    wheel_first = f"pythonpath={packages} ."
     bare = "--noconftest", "--assert=plain", "-p", "no:cacheprovider", "-o", wheel_first
-    run = emulate(cpu, "-m", "pytest", "-v", *bare, HERE / "test_kernels.py")
+    run = emulate(cpu, "-m", "pytest", "-v", *bare, HERE / "test_kernels.py", WIDEEP_BUILD=packages)
     assert run.returncode == 0, run.stdout + run.stderr
     ran = [kernel for kernel in KERNELS["cortex-a76"] if f"{kernel}] PASSED" in run.stdout]
     assert ran == KERNELS[cpu]

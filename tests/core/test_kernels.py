@@ -1,5 +1,6 @@
 """Every kernel that this CPU has, against the NumPy reference. The ARM check runs this file under qemu."""
 
+import os
 from dataclasses import replace
 
 import numpy as np
@@ -7,9 +8,13 @@ import pytest
 
 from tests.core import reference
 from tests.fixtures.models import random_model
+from wideep.core import _native
 from wideep.core.localizer import KERNELS, Localizer
 from wideep.core.model import Layer
 from wideep.core.places import Places
+
+# A check of another build names it, so that it cannot pass on the one in the checkout.
+assert _native.__file__.startswith(os.environ.get("WIDEEP_BUILD", ""))
 
 pytestmark = pytest.mark.parametrize("kernel", KERNELS)
 
