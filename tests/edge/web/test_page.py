@@ -230,7 +230,7 @@ def test_pinching_and_dragging_move_the_map_and_record_nothing(visit, serve_web,
 
 
 def test_health_names_a_silent_sniffer_and_rolls_back(
-    visit, serve_web, simulated, simulated_floors, tmp_path
+    visit, serve_web, simulated, simulated_floors, tmp_path, client
 ):
     model = shutil.copy(simulated.model_path, tmp_path)
     daemon = serve_web("--model", model).daemon
@@ -240,7 +240,11 @@ def test_health_names_a_silent_sniffer_and_rolls_back(
     user = visit(Web(daemon).link)
     user.open("Health")
     user.sees("No sniffer or tag has reported")
-    expect(user.page.get_by_role("row", name="ne-1")).to_contain_text("never")
+    client.publish("wideep/home/sniffer/ne-1/rss", '{"v":1,"readings":[]}')
+    expect(user.page.get_by_role("row", name="ne-1")).to_contain_text("online")
+    client.publish("wideep/home/sniffer/ne-1/status", "offline")
+    expect(user.page.get_by_role("row", name="ne-1")).to_contain_text("offline")
+    expect(user.page.get_by_role("region", name="Findings")).to_contain_text("ne-1")
     user.page.route("**/api/training", lambda route: route.fulfill(json={"phase": "unavailable"}))
     expect(user.page.get_by_role("region", name="Train")).to_contain_text("wideep retrain")
     user.press("Roll back")

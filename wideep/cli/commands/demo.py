@@ -29,6 +29,7 @@ def demo(
         with progress_bar() as progress:
             wideep.train(survey, model, progress=progress)
 
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, signal.default_int_handler)
     with suppress(KeyboardInterrupt):
         run_demo(train, http, seconds)
