@@ -31,7 +31,9 @@ class Zone(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     building: Label = ""
 
     def __post_init__(self) -> None:
-        if not self.name.strip() or self.name.casefold() in RESERVED_ZONES:
+        for label in "name", "floor", "building":
+            msgspec.structs.force_setattr(self, label, getattr(self, label).strip())
+        if not self.name or min(self.name) < " " or self.name.casefold() in RESERVED_ZONES:
             raise WideepError(f"a zone cannot be named {self.name!r}: give it the room's name")
         if np.linalg.matrix_rank(np.subtract(self.polygon, self.polygon[0])) < 2:
             raise WideepError(f"the corners of zone {self.name!r} lie on one line: draw an area")

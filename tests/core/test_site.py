@@ -26,7 +26,7 @@ def test_a_saved_site_loads_as_it_was(tmp_path):
 
 
 def test_a_version_1_file_typed_in_notepad_opens():
-    text = '{"version": 1,\r\n "zones": [{"name": "hall", "floor": "2", "polygon": [[0,0],[4,0],[0,3]]}]}'
+    text = '{"version": 1,\r\n "zones": [{"name": " hall", "floor": "2 ", "polygon": [[0,0],[4,0],[0,3]]}]}'
     assert site_file.loads(text.encode("utf-8-sig")).zones == (Zone("hall", ((0, 0), (4, 0), (0, 3)), "2"),)
 
 
@@ -91,6 +91,7 @@ TRIANGLE = [[0, 0], [1, 0], [0, 1]]
         ({"zones": [{"name": "a", "polygon": [[0, 0], [1, 1], [2, 2]]}]}, "one line"),
         ({"zones": [{"name": "Away", "polygon": TRIANGLE}]}, "cannot be named 'Away'"),
         ({"zones": [{"name": " ", "polygon": TRIANGLE}]}, "cannot be named"),
+        ({"zones": [{"name": "a\nb", "polygon": TRIANGLE}]}, "cannot be named"),
         ({"plans": [{"image": "a.png", "to_metres": [0] * 6}]}, "align it again"),
         ({"sniffers": [{"name": "a", "x": 1e300, "y": 0}]}, r"sniffers\[0\].x"),
         (b"", "not a valid site file"),
