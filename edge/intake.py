@@ -99,7 +99,9 @@ class Intake:
         add, known_slot = gateway.scanning.assembler.add, gateway.devices.slot_of_heard.get
         heard: list[Heard] | None = [] if gateway.reading_taps else None
         taken = 0
-        for reading in readings:
+        # Looked up in a loop of their own, the cache misses overlap.
+        slots = list(map(known_slot, [reading.device for reading in readings]))
+        for reading, slot in zip(readings, slots, strict=True):
             if not (WEAKEST_DBM <= reading.rssi < 0 and reading.count):
                 detail = f"{reading.rssi:g} dBm from {reading.count} packets"
                 self._drop("impossible", f"an impossible reading from sniffer {sniffer.name}: {detail}")
@@ -107,7 +109,7 @@ class Intake:
             if reading.age_ms > MAX_AGE_MS:
                 self._drop("too_old", f"a reading {reading.age_ms / 1e3:g} s old from sniffer {sniffer.name}")
                 continue
-            if (slot := known_slot(reading.device)) is None:
+            if slot is None:
                 if (device := self._device(reading.device, reading.address, sniffer.kind)) is None:
                     continue
                 slot = device.slot

@@ -1,16 +1,19 @@
 """Fixes as the records that the gateway publishes, built a column at a time."""
 
+from functools import lru_cache
 from itertools import repeat
 
 import numpy as np
 
 from wideep.core.arrays import Doubles, Floats, Labels
 from wideep.core.fixes import Fixes
-from wideep.firmware_bridge.wire import Position
+from wideep.firmware_bridge.wire import Position, iso_time
+
+_iso_time = lru_cache(256)(iso_time)  # the devices of one message share the end of their windows
 
 
 def positions_of(devices: list[str], wall_s: Doubles, fixes: Fixes, model_id: str) -> list[Position]:
-    times = np.datetime_as_string((wall_s * 1000).astype("datetime64[ms]"), timezone="UTC").tolist()
+    times = map(_iso_time, wall_s.round(3).tolist())
     columns = (
         *(repeat(1), devices, times, _metres(fixes.xy[:, 0]), _metres(fixes.xy[:, 1])),
         *(_labels(fixes.floor), _labels(fixes.building), _labels(fixes.zone), _metres(fixes.radius_m)),
