@@ -1,10 +1,11 @@
 PYTHON ?= python3
+OLDEST_PYTHON ?= python3.10
 BIN := .venv/bin
 FOLDERS := core edge firmware_bridge trainer
-BENCHMARKS ?= accuracy tracking speed gateway
-export WIDEEP_DATA ?= $(wildcard ../shared/data)
+BENCHMARKS ?= accuracy tracking replayed_walks speed gateway files espresense
+export WIDEEP_DATA ?= $(abspath $(wildcard ../shared/data))
 
-.PHONY: setup demo test lint bench
+.PHONY: setup demo test lint bench dist aarch64 test-aarch64 test-sanitized test-installed test-oldest
 
 setup: .venv/built
 
@@ -35,3 +36,22 @@ lint: setup
 
 bench: setup
 	set -e; for name in $(BENCHMARKS); do $(BIN)/python -m benchmarks.$$name; done
+
+# The wheel is built from the sdist, which proves both.
+dist: setup
+	$(BIN)/python -m build --quiet
+
+aarch64: setup
+	tools/aarch64.sh
+
+test-aarch64: aarch64
+	WIDEEP_AARCH64_PYTHON=build/aarch64/python $(BIN)/pytest tests/core/test_aarch64.py
+
+test-sanitized: setup
+	tools/sanitized.sh
+
+test-installed: dist
+	tools/installed.sh $(PYTHON) "$$(ls -t $(CURDIR)/dist/*_$$(uname -m).whl | head -n 1)"
+
+test-oldest:
+	tools/installed.sh $(OLDEST_PYTHON) git+file://$(CURDIR)

@@ -9,9 +9,8 @@ from numpy.typing import NDArray
 
 from wideep.core.arrays import Floats, Int8s, Ints
 from wideep.core.places import Places
-from wideep.core.scans import Window
+from wideep.core.scans import Kind, Window
 
-Kind = Literal["wifi", "ble", "apscan"]
 Positive = Annotated[float, msgspec.Meta(ge=1e-9, le=1e9)]
 NotNegative = Annotated[float, msgspec.Meta(ge=0, le=1e9)]
 
