@@ -19,7 +19,7 @@ from wideep.firmware_bridge.secrets import read_secret
 
 PORTS = {"mqtt": 1883, "mqtts": 8883}
 PASSWORD_VARIABLE = "WIDEEP_BROKER_PASSWORD"
-KEEPALIVE_S = 15
+KEEPALIVE_S = 10  # a dead link is found within twice this, before any device could be called away
 TIMEOUT_S = 20.0
 MAX_UNSENT = 1000
 
@@ -115,7 +115,7 @@ class Broker(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     def hung_up(self) -> WideepError:
         """For a connection that ended before the login was answered."""
         hint = "does it want a client certificate?" if self.tls else "does that port want mqtts://?"
-        return WideepError(f"{self} did not answer the login: {hint}")
+        return WideepError(f"{self} did not answer the login: is it stuck, or {hint}")
 
     def _tls_context(self) -> ssl.SSLContext:
         file = self.ca_file
