@@ -111,7 +111,7 @@ void Localizer::score_rows(const Batch& batch, size_t first, int count, Scoring 
     for (int scan = 0; scan < count; ++scan) {
       std::copy_n(batch.distance + (first + scan) * cells, cells, scans[scan].distance);
     }
-  } else if (scoring == Scoring::kForOneFix && !bank_.shared_support) {
+  } else if (scoring == Scoring::kForOneFix) {
     score_wanted(scans, count);
   } else {
     score_all(scans, count, threads);
@@ -122,9 +122,10 @@ void Localizer::score_rows(const Batch& batch, size_t first, int count, Scoring 
 void Localizer::score_each(const Batch& batch, Scoring scoring, const Visit& visit, int threads) const {
   const size_t tiles = (batch.count + kTile - 1) / kTile;
   threads = int(std::clamp<size_t>(batch.count * products_ / kThreadWorth, 1, threads));
-  // Threads take whole tiles if there are enough to go round, and else share each tile's blocks.
-  const bool by_tile = tiles >= size_t(threads);
-  share_out(by_tile ? threads : 1, [&](auto take) {
+  if (bank_.shared_support) scoring = Scoring::kEveryCell;
+  // Threads take whole tiles if there are enough to go round evenly, and else share each tile's blocks.
+  const bool by_tile = scoring == Scoring::kForOneFix || tiles >= size_t(threads) * (bank_.wide() ? 4 : 1);
+  share_out(by_tile ? int(std::min<size_t>(threads, tiles)) : 1, [&](auto take) {
     for (size_t first; (first = take() * kTile) < batch.count;) {
       score_rows(batch, first, int(std::min<size_t>(kTile, batch.count - first)), scoring, visit,
                  by_tile ? 1 : threads);

@@ -75,7 +75,8 @@ def test_score_then_fuse_is_locate():
 
 
 @pytest.mark.parametrize(
-    ("shape", "scans"), [({"cells": 400}, 700), ({"cells": 9, "hidden": (400, 500)}, 11)]
+    ("shape", "scans"),
+    [({"cells": 400}, 700), ({"cells": 400, "support": 9}, 700), ({"cells": 9, "hidden": (400, 500)}, 11)],
 )
 def test_threads_change_nothing(shape, scans):
     model = random_model(**shape)

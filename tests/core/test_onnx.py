@@ -8,6 +8,7 @@ import pytest
 from typer.testing import CliRunner
 
 from tests.core import reference
+from tests.fixtures.broker import next_json, reporting
 from tests.fixtures.models import random_model
 from wideep.cli.app import app
 from wideep.core import onnx_backend
@@ -69,6 +70,17 @@ def test_the_backend_replaces_only_the_score(monkeypatch):
         np.testing.assert_array_equal(
             localizer.locate(rss, short).records, Localizer(model).fuse(distance, rss, mask).records
         )
+
+
+def test_the_gateway_tracks_on_that_backend(simulated, mosquitto, client, serve):
+    serve(
+        "--model", simulated.model_path, "--device", "tag-1", "--backend", "onnxruntime", "--provider", "cpu"
+    )
+    client.subscribe("wideep/home/device/tag-1/position")
+    with reporting(mosquitto.broker, simulated.levels(5, 4)):
+        while (position := next_json(client))["sources"] < len(simulated.model.sources):
+            pass
+    assert np.hypot(position["x"] - 5, position["y"] - 4) < 2
 
 
 @pytest.mark.parametrize(
