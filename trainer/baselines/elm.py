@@ -13,18 +13,24 @@ from wideep.core.scans import Scans
 from wideep.trainer.baselines.atlas import Atlas
 from wideep.trainer.baselines.features import LINEAR, POWED, Features
 from wideep.trainer.baselines.method import Tuned
+from wideep.trainer.fingerprints import Fingerprints
+
+Setting = tuple[float, float, bool]  # scaling; ridge for each scan; classify points, or regress the position
 
 MACHINES, UNITS, COMPONENTS = 10, 400, 100
+BLENDED = 8  # points in a classifier's centroid, weighted by the square of their votes
 
 
-class ElmEnsemble(Tuned[tuple[float, float]]):
-    settings = tuple(product((LINEAR, POWED), (1e-4, 1e-3, 1e-2)))  # scaling, and ridge for each scan
+class ElmEnsemble(Tuned[Setting]):
+    settings = tuple(product((LINEAR, POWED), (1e-4, 1e-3, 1e-2), (False, True)))
     folds = 2
 
-    def learn(self, survey: Scans, setting: tuple[float, float], seed: int) -> None:
-        power, ridge = setting
-        self.features, self.atlas = Features.of(survey, power), Atlas(survey.places)
-        x, targets, rng = self.features(survey), self.atlas.targets(), np.random.default_rng(seed)
+    def learn(self, survey: Scans, setting: Setting, seed: int) -> None:
+        power, ridge, self.classifies = setting
+        self.features, points = Features.of(survey, power), Fingerprints.of(survey.places)
+        self.atlas = Atlas(points.places)
+        of_point = np.eye(len(points), dtype=np.float32) if self.classifies else self.atlas.targets()
+        x, targets, rng = self.features(survey), of_point[points.of_scan], np.random.default_rng(seed)
         self.pca = PCA(min(COMPONENTS, *x.shape), random_state=seed).fit(x)
         z, gain = self.pca.transform(x), 2 / np.sqrt(self.pca.explained_variance_.sum() + 1e-9)
         self.machines = []
@@ -35,8 +41,12 @@ class ElmEnsemble(Tuned[tuple[float, float]]):
 
     def locate(self, scans: Scans) -> Places:
         z = self.pca.transform(self.features(scans))
-        answers = [readout.predict(_hidden(z, layer)) for layer, readout in self.machines]
-        return self.atlas.decode(np.mean(answers, axis=0))
+        answer = sum(readout.predict(_hidden(z, layer)) for layer, readout in self.machines) / len(
+            self.machines
+        )
+        if self.classifies:
+            return self.atlas.blend_best(2 * np.log(np.fmax(answer, 1e-9)), BLENDED)
+        return self.atlas.decode(np.asarray(answer))
 
 
 def _hidden(z: Floats, layer: Floats) -> Floats:
