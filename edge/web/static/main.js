@@ -35,6 +35,7 @@ function navigate() {
   closer = new AbortController();
   byId("panel").replaceChildren();
   byId("panel").scrollTop = 0;
+  every(3000, refreshMap, closer.signal);
   view = VIEWS.get(name).open(closer.signal);
   render();
 }
@@ -55,4 +56,3 @@ byId("app").hidden = false;
 navigate();
 addEventListener("hashchange", navigate);
 onUpdate(render);
-every(3000, refreshMap);

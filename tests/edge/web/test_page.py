@@ -1,7 +1,6 @@
 """The page in Chromium, against the real daemon and Mosquitto."""
 
 import asyncio
-import shutil
 import threading
 from contextlib import contextmanager
 
@@ -13,10 +12,12 @@ from playwright.sync_api import expect
 from benchmarks.browser import reporting
 from tests.fixtures.broker import free_port, wait_for
 from tests.fixtures.models import mean_model
-from tests.fixtures.web import Web
 from wideep.core import model_file
 from wideep.core.files import read_readings, read_scans
 from wideep.core.places import Places
+from wideep.edge.admin import keys, messages
+from wideep.edge.admin.client import Client
+from wideep.edge.config import Admin, Config
 from wideep.firmware_bridge.replay import replay
 from wideep.firmware_bridge.simulator import plan
 from wideep.firmware_bridge.simulator.crowd import Crowd
@@ -230,14 +231,14 @@ def test_pinching_and_dragging_move_the_map_and_record_nothing(visit, serve_web,
 
 
 def test_health_names_a_silent_sniffer_and_rolls_back(
-    visit, serve_web, simulated, simulated_floors, tmp_path, client
+    visit, serve_web, simulated, simulated_floors, tmp_path, mosquitto, client
 ):
-    model = shutil.copy(simulated.model_path, tmp_path)
-    daemon = serve_web("--model", model).daemon
-    daemon.stop()
-    shutil.copy(simulated_floors.model_path, model)
-    daemon.start()
-    user = visit(Web(daemon).link)
+    key, key_file = keys.new_key(), tmp_path / "admin.key"
+    key_file.write_bytes(keys.private_pem(key))
+    web = serve_web("--model", simulated.model_path, config=f'admin.keys = ["{keys.public_text(key)}"]')
+    with Client(Config(broker=mosquitto.broker, admin=Admin(key_file=key_file))) as call:
+        call(messages.MODEL_PUSH, messages.Push(simulated_floors.model_path.read_bytes()))
+    user = visit(web.link)
     user.open("Health")
     user.sees("No sniffer or tag has reported")
     client.publish("wideep/home/sniffer/ne-1/rss", '{"v":1,"readings":[]}')
