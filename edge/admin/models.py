@@ -73,7 +73,7 @@ class ModelShelf:
         localizer = self._prepare(model)
         self._keep_only(earlier)
         self._serve(earlier[0], model, localizer)
-        self._prune()
+        self._store.prune_models()
         return self.overview()
 
     def lay(self, plan: site.Site) -> None:
@@ -92,6 +92,8 @@ class ModelShelf:
             return
         localizer = self._prepare(model)
         same = next((one for one in store.models.values() if one.id == model_id), None)
+        # No point that the model can have seen was recorded since these were moved.
+        moved = [source for source, before in store.moves.items() if before >= last_point > 0]
         stored = StoredModel(
             model_id,
             origin,
@@ -100,7 +102,7 @@ class ModelShelf:
             len(model.cells),
             len(model.sources),
             same.last_point if same else last_point,
-            same.moved if same else [],
+            same.moved if same else moved,
         )
         replaces = live is None or origin == "option" or live.id == model_id
         key = max(store.models, default=0) + 1
@@ -111,7 +113,7 @@ class ModelShelf:
                 store.models[key] = stored
             self._serve(key, model, localizer)
         finally:
-            self._prune()
+            store.prune_models()
 
     def _earlier(self) -> list[int]:
         return sorted((key for key in self._store.models if key < self._live), reverse=True)
@@ -120,9 +122,6 @@ class ModelShelf:
         with self._store.transaction():
             for key in self._store.models.keys() - keys:
                 del self._store.models[key]
-
-    def _prune(self) -> None:
-        self._store.prune("models", {Path(_file(one)).name for one in self._store.models.values()})
 
     def _read(self, stored: StoredModel) -> Model:
         return self._store.read_file(_file(stored), model_file.loads)
@@ -139,6 +138,8 @@ class ModelShelf:
             gateway.use(localizer, stored.id)
             gateway.sniffers.arrange(*wiring, set(stored.moved))
 
+        if stored.id != gateway.model_id:
+            log.info("serving model %s", stored.id)
         gateway.call(swap)
         self._live, self.model = key, model
 

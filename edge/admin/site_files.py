@@ -13,7 +13,7 @@ from wideep.edge.admin.messages import Named, Request, SetSite, Upload
 from wideep.edge.admin.models import ModelShelf
 from wideep.edge.gateway import Gateway
 from wideep.edge.state.damage import set_aside
-from wideep.edge.state.store import Store
+from wideep.edge.state.store import HEX, Store
 
 SITE_FILE = "site.json"
 SPARE_PICTURES = 4  # uploaded, but not in the site file: not yet, or no longer
@@ -55,7 +55,7 @@ class SiteFiles:
         self._pictures.mkdir(exist_ok=True)
         write_atomically(self._pictures / name, content)
         used = {name, *(plan.image for plan in self._gateway.site.plans)}
-        unused = [path for path in self._pictures.iterdir() if path.name not in used]
+        unused = [path for path in self._pictures.glob(f"{HEX * 16}.*") if path.name not in used]
         for path in sorted(unused, key=lambda path: -path.stat().st_mtime)[SPARE_PICTURES:]:
             path.unlink()
         return Named(name)

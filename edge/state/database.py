@@ -115,9 +115,8 @@ def _inspect(path: Path) -> tuple[int, list[int]] | None:
             if (version := _version(sql)) != VERSION:
                 return None if version == 0 and path.stat().st_size else (version, [])
             with path.open("rb") as file:
-                if (
-                    file.read(20)[18:] != _WRITABLE
-                ):  # the one part of the header that SQLite's check leaves out
+                # The one part of the header that SQLite's check leaves out.
+                if file.read(20)[18:] != _WRITABLE:
                     return None
             checksums = []
             for *row, checksum in sql.execute("SELECT kind, key, body, checksum FROM records ORDER BY 1, 2"):

@@ -6,6 +6,8 @@ models/       the live model, and those before it
 plans/        the plans' pictures
 spare/        a second copy of the database, the site file and the models
 history.db    past positions, if they are kept
+http.token    the web page's token
+lock          held by the gateway that runs here
 """
 
 import logging
@@ -19,6 +21,9 @@ from wideep.core.errors import WideepError
 from wideep.edge.state.damage import set_aside
 from wideep.edge.state.database import Database, Table
 from wideep.edge.state.records import Board, Device, Point, PointReading, StoredModel
+
+# The directory may be a folder of the user's, so only names that we could have made are ever deleted.
+HEX = "[0-9a-f]"
 
 Content = TypeVar("Content")
 log = logging.getLogger(__name__)
@@ -34,8 +39,9 @@ class Store:
         try:
             for root in self._roots:
                 (root / "state.db").touch(0o600)  # it holds keys, and the directory may be an open one
-                for draft in [*root.glob(".*.tmp"), *root.glob("models/.*.tmp"), *root.glob("plans/.*.tmp")]:
-                    draft.unlink()
+                for folder in (root, root / "models", root / "plans"):
+                    for draft in folder.glob(f".*.{HEX * 8}.tmp"):
+                        draft.unlink()
             self._database = database = Database(directory / "state.db", directory / "spare/state.db")
         except BaseException:
             self._lock.close()
@@ -58,9 +64,8 @@ class Store:
     def wiring(self) -> tuple[dict[str, str], set[str]]:
         """The source that each changed board feeds, and the boards to ignore."""
         boards = dict(self.boards)
-        return {name: one.source for name, one in boards.items()}, {
-            name for name in boards if not boards[name].enabled
-        }
+        disabled = {name for name, one in boards.items() if not one.enabled}
+        return {name: one.source for name, one in boards.items()}, disabled
 
     def disabled_sources(self) -> set[str]:
         """The sources that no board may feed."""
@@ -100,11 +105,12 @@ class Store:
         write_atomically(path, content)
         return parsed
 
-    def prune(self, folder: str, keep: set[str]) -> None:
-        """Deletes the folder's other files."""
+    def prune_models(self) -> None:
+        """Deletes the files of the models that the database no longer names."""
+        kept = {one.id for one in self.models.values()}
         for root in self._roots:
-            for path in (root / folder).glob("*"):
-                if path.name.removesuffix(".damaged") not in keep:
+            for path in root.glob(f"models/{HEX * 8}.wideep*"):
+                if path.name[:8] not in kept and path.suffix in (".wideep", ".damaged"):
                     path.unlink()
 
     def close(self) -> None:

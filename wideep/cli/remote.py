@@ -7,6 +7,8 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from wideep.core.errors import WideepError
+
 if TYPE_CHECKING:
     from wideep.edge.admin.client import Client
 
@@ -18,6 +20,13 @@ def connect(config: Path | None, broker: str | None, site: str | None) -> "Clien
     from wideep.edge.config import load_config
 
     return Client(load_config(config, broker=broker, site=site))
+
+
+def unused(name: str) -> Path:
+    """A default output must not replace a file that the user never named."""
+    if (path := Path(name)).exists():
+        raise WideepError(f"{name} exists already; give `-o {name}` to replace it, or another name")
+    return path
 
 
 def print_json(answer: object) -> None:

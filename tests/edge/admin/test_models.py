@@ -1,16 +1,25 @@
+import io
 import json
+from contextlib import closing
 from datetime import datetime
 from itertools import pairwise
 
 import pytest
+from PIL import Image
+from typer.testing import CliRunner
 
+from benchmarks.rig import Rig
 from tests.fixtures.broker import next_json
 from tests.fixtures.models import random_model
 from tests.fixtures.site import hall_model
+from wideep.cli.app import app
 from wideep.core import model_file
 from wideep.core.errors import WideepError
 from wideep.edge.admin import messages
 from wideep.edge.admin.models import KEPT
+from wideep.edge.admin.operations import Operations
+from wideep.edge.admin.site_files import SPARE_PICTURES
+from wideep.edge.config import Config
 
 
 def id_of(content):
@@ -90,3 +99,28 @@ def test_zones_from_a_site_file_hold_at_once_and_after_a_push_and_a_restart(site
     assert site.wait_for_fix(lambda fix: fix.model == new).zone == "Küche"
     site.cli("site", "pull", "-o", tmp_path / "pulled.json")
     assert json.loads((tmp_path / "pulled.json").read_bytes())["zones"][0]["name"] == "Küche"
+
+
+def test_a_folder_of_the_users_can_be_the_state_directory_and_loses_nothing(tmp_path):
+    own = ["models/home.wideep", "models/old/a.wideep", ".notes.tmp", *(f"plans/{n}.png" for n in range(9))]
+    for name in own:
+        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
+        (tmp_path / name).write_bytes(hall_model())
+    rig = Rig(Config(state=tmp_path, model=tmp_path / own[0]))
+    with closing(Operations(rig.gateway)) as operations:
+        operations.call(messages.MODEL_PUSH, messages.Push(hall_model(1)))
+        operations.call(messages.MODEL_ROLLBACK, messages.Request())
+        for width in range(1, SPARE_PICTURES + 4):
+            Image.new("RGB", (width, 1)).save(picture := io.BytesIO(), "png")
+            operations.call(messages.PLAN_PUT, messages.Upload(picture.getvalue()))
+    assert [name for name in own if not (tmp_path / name).exists()] == []
+    assert len(list(tmp_path.glob("plans/*"))) == 9 + SPARE_PICTURES + 1
+
+
+@pytest.mark.parametrize(("thing", "name"), [("survey", "survey.csv"), ("site", "site.json")])
+def test_a_pull_replaces_no_file_that_was_not_named(tmp_path, monkeypatch, thing, name):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / name).write_text("a day's work")
+    with pytest.raises(WideepError, match=f"give `-o {name}` to replace it"):
+        CliRunner().invoke(app, [thing, "pull"], catch_exceptions=False)
+    assert (tmp_path / name).read_text() == "a day's work"

@@ -85,6 +85,12 @@ def test_with_nothing_unseen_the_survey_itself_decides_unless_forced(hall):
     assert hall.retrain(3, force=True)[0].pushed
 
 
+def test_a_sniffer_that_moved_while_a_model_was_trained_stays_out_of_it(hall):
+    hall.survey(GRID[:2])
+    hall.call(messages.SNIFFER_MOVED, messages.Named("ne"))
+    assert hall.call(messages.MODEL_PUSH, messages.Push(hall_model())).live.moved == ["ne"]
+
+
 @pytest.mark.parametrize(
     ("new", "live", "worse"),
     [

@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from wideep.cli.options import BrokerOption, ConfigOption, SiteOption
-from wideep.cli.remote import connect, count
+from wideep.cli.remote import connect, count, unused
 
 app = typer.Typer()
 site_file = typer.Typer(help="Copy the site file: zones, plans and sniffer positions.", no_args_is_help=True)
@@ -15,7 +15,7 @@ app.add_typer(site_file, name="site", rich_help_panel="Site")
 
 @site_file.command()
 def pull(
-    output: Annotated[Path, typer.Option("--output", "-o")] = Path("site.json"),
+    output: Annotated[Path | None, typer.Option("--output", "-o", help="By default site.json.")] = None,
     config: ConfigOption = None,
     broker: BrokerOption = None,
     site: SiteOption = None,
@@ -26,6 +26,7 @@ def pull(
     from wideep.core.site import Site, save
     from wideep.edge.admin.messages import SITE_GET, Request
 
+    output = output or unused("site.json")
     with connect(config, broker, site) as call:
         save(msgspec.convert(call(SITE_GET, Request()), Site), output)
     print(f"Wrote {output}")

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from wideep.cli.options import BrokerOption, ConfigOption, SiteOption
-from wideep.cli.remote import JsonOption, connect, count, print_json, print_table
+from wideep.cli.remote import JsonOption, connect, count, print_json, print_table, unused
 from wideep.core.errors import WideepError
 
 if TYPE_CHECKING:
@@ -167,7 +167,7 @@ def drop(
 
 @survey.command()
 def pull(
-    output: Annotated[Path, typer.Option("--output", "-o", help=".csv or .csv.gz")] = Path("survey.csv"),
+    output: Annotated[Path | None, typer.Option("--output", "-o", help="By default survey.csv.")] = None,
     config: ConfigOption = None,
     broker: BrokerOption = None,
     site: SiteOption = None,
@@ -176,6 +176,7 @@ def pull(
     from wideep.edge.admin.messages import SURVEY_PULL, Selection
     from wideep.edge.admin.survey_file import save_survey
 
+    output = output or unused("survey.csv")
     with connect(config, broker, site) as call:
         extracts = call(SURVEY_PULL, Selection())
     save_survey(output, extracts)
