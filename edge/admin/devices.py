@@ -57,8 +57,12 @@ class Devices:
         name, gateway = self._known(request.name), self._gateway
         # The enrolment goes last: if the gateway dies midway, the request can be made again.
         gateway.call(gateway.forget, name)
-        self._historian.forget(name)
-        del self._store.devices[name]
+        try:
+            self._historian.forget(name)
+            del self._store.devices[name]
+        finally:
+            if device := self._store.devices.get(name):  # the disk refused, so it is still enrolled
+                self._enrol({name: device})
         log.info("forgot %s", name)
         return request
 

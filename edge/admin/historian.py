@@ -34,7 +34,8 @@ class Historian(Feature):
 
     def on_fixes(self, positions: list[Position], times_s: list[float]) -> None:
         if len(self._inbox) < MAX_WAITING:
-            self._inbox.extend(zip(times_s, positions, strict=True))
+            fixes = zip(times_s, positions, strict=True)
+            self._inbox.extend(fix for fix in fixes if not self._is_guest(fix[1].device))
         else:
             self._gateway.drops.add(
                 "unwritten", "fixes that the history had no time to write", len(positions)
@@ -70,6 +71,8 @@ class Historian(Feature):
             raise WideepError("ask for one moment (at), or for a span (from, to), not both")
         if request.start and request.end and request.start > request.end:
             raise WideepError("the span ends before it starts; swap `from` and `to`")
+        if self._gateway.call(self._is_guest, request.device):
+            raise WideepError(f"{request.device!r} has no history until `wideep device add` enrols it")
         self.tick(flush=True)
         now_s, last = self._gateway.clock.wall(), request.at or request.end
         start_s = max(request.start.timestamp() if request.start else 0, now_s - self._keep_s)
@@ -90,3 +93,8 @@ class Historian(Feature):
     def close(self) -> None:
         self.tick(flush=True)
         self._history.close()
+
+    def _is_guest(self, name: str) -> bool:
+        """What --all-devices admits may be a neighbour's, so it never reaches the disk."""
+        device = self._gateway.devices.get(name)
+        return device is not None and device.standing == "guest"

@@ -20,8 +20,8 @@ def at(seconds):
 
 
 class Hall(Rig):
-    def __init__(self, state, keep_days):
-        super().__init__(Config(state=state, history=History(keep_days)))
+    def __init__(self, state, keep_days, **settings):
+        super().__init__(Config(state=state, history=History(keep_days), **settings))
         self.operations = Operations(self.gateway)
         self.close = self.operations.close
         self.operations.call(messages.DEVICE_ADD, messages.AddDevices([messages.Enrolment("tag", ["tag"])]))
@@ -77,6 +77,26 @@ def test_old_fixes_leave_the_disk_but_not_because_the_clock_jumped(tmp_path):
         hall.skip(86400)
         assert hall.history().positions == []
     assert b"west" not in (tmp_path / "history.db").read_bytes()
+
+
+def test_what_all_devices_admits_never_reaches_the_disk(tmp_path):
+    heard = {name: float(level_dbm(one, (1, 1))) for name, one in CORNERS.items()}
+    with closing(Hall(tmp_path, 1, all_devices=True)) as hall:
+        hall.pass_seconds(20, {"tag": heard, "c21100ab34f0": heard})
+        assert hall.payloads("c21100ab34f0/position")
+        assert hall.history().positions
+        with pytest.raises(WideepError, match="no history until"):
+            hall.operations.call(messages.HISTORY, HistoryQuery("c21100ab34f0"))
+    assert b"c21100ab34f0" not in (tmp_path / "history.db").read_bytes()
+
+
+def test_a_device_that_the_disk_will_not_forget_is_still_located(tmp_path):
+    (tmp_path / "history.db").mkdir()
+    with closing(Hall(tmp_path, 1)) as hall:
+        with pytest.raises(WideepError, match="cannot use its state directory"):
+            hall.operations.call(messages.DEVICE_FORGET, messages.Named("tag"))
+        hall.stay(3, (1, 1))
+        assert hall.payloads("tag/position")
 
 
 def test_a_damaged_history_is_set_aside_and_begun_again(tmp_path, caplog):
