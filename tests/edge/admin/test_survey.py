@@ -10,6 +10,7 @@ from tests.fixtures.site import CORNERS, hall_model, level_dbm
 from wideep.core.errors import WideepError
 from wideep.core.files import read_readings, read_scans
 from wideep.edge.admin import messages
+from wideep.edge.state.records import Place
 from wideep.firmware_bridge.wire import encode_scan
 
 
@@ -67,6 +68,14 @@ def test_points_can_be_redone_dropped_and_cancelled_and_no_id_comes_back(site):
     site.cli("survey", "drop", 3)
     site.record(9, 9)
     assert [one["id"] for one in json.loads(site.cli("survey", "list", "--json"))["points"]] == [2, 4]
+
+
+def test_a_slip_at_one_point_makes_no_new_storey_and_renames_no_room(site):
+    site.cli("survey", "record", 1, 1, "--room", "hall", "--floor", "g", "--seconds", 1, "--settle", 0)
+    with pytest.raises(WideepError, match="say which floor this is, with --floor: the site has g"):
+        site.cli("survey", "record", 2, 1)
+    started = site(messages.SURVEY_START, messages.StartRecording(Place(2, 1, "G", zone="Hall")))
+    assert started.place == Place(2, 1, "g", zone="hall")
 
 
 def test_a_recording_of_a_silent_device_saves_nothing_and_says_why(site):
