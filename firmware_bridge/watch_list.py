@@ -22,11 +22,12 @@ class WatchList(msgspec.Struct, frozen=True, kw_only=True):
 def watch_list(identities: Iterable[str], everyone: bool = False, enrol_s: float = 0) -> bytes:
     """Any sniffer can read this, so it holds only addresses and iBeacons, which are on the air anyway."""
     identities = sorted(identities)
+    on_air = [identity for identity in identities if is_address(identity) or is_beacon(identity)]
     return msgspec.json.encode(
         WatchList(
             rotating=any(map(is_key, identities)),
             everyone=everyone,
             enrol_s=min(round(enrol_s), MAX_ENROL_S),
-            identities=[identity for identity in identities if is_address(identity) or is_beacon(identity)],
+            identities=on_air[:CAPACITY],  # more would serve no board, and might pass the broker's limit
         )
     )

@@ -1,6 +1,7 @@
 """The firmware's portable C. Scapy makes the packets, and the gateway's decoder reads the result."""
 
 import itertools
+import json
 import math
 import os
 import random
@@ -167,7 +168,7 @@ def test_500_devices_and_the_nearest_phone_are_reported_through_a_crowd(new_boar
 
 def test_enrolled_devices_push_strangers_out_of_a_full_window(new_board):
     board, addresses = new_board(), [f"c0{n:010x}" for n in range(CAPACITY + 50)]
-    board.watch(watch_list([*addresses, KEY]))
+    board.watch(json.dumps({"v": 1, "rotating": True, "identities": addresses}).encode())
     for _ in range(2):
         board.advert(ROTATING, rssi=-30)
         for address in addresses:

@@ -7,6 +7,8 @@ from tests.fixtures.site import hall_model
 from wideep.core.errors import WideepError
 from wideep.edge.admin import messages
 from wideep.edge.admin.device_file import read_devices
+from wideep.edge.admin.devices import MAX_DEVICES
+from wideep.firmware_bridge.watch_list import watch_list
 
 IRK = "ec0234a357c8ad05341010a60a397d9b"
 
@@ -102,3 +104,8 @@ def test_the_devices_that_espresense_knows_are_enrolled_without_showing_their_ke
     assert IRK not in repr(wait_for(lambda: site(messages.DEVICE_NEARBY)))
     assert site.cli("device", "import", "--espresense") == "Enrolled 1 device\n"
     assert listed(site)["ana-phone"][0].startswith("key-")
+
+
+def test_the_watch_list_of_the_largest_site_fits_a_broker_with_a_64_kib_limit():
+    beacons = [f"ibeacon:0f1e2d3c-4b5a-6978-8796-a5b4c3d2e1f0-65535-{65535 - n}" for n in range(MAX_DEVICES)]
+    assert len(watch_list(beacons)) < 63 << 10
