@@ -55,7 +55,6 @@ class Alias(msgspec.Struct, frozen=True):
 
     identity: str
     alias: str | None
-    name: str | None = None
 
 
 Decoded = Report | TagScan | Status | Setting | Alias

@@ -53,6 +53,8 @@ def init_site(path: Path, site: str, broker: str | None, gateway: str | None, ki
     else:
         url, login = broker or Broker().url, {}
         parts = urlsplit(url if "://" in Broker(url).url else f"mqtt://{url}")
+        if parts.password and not parts.username:
+            raise WideepError("the broker's URL has a password but no user: write mqtt://USER:PASSWORD@HOST")
         if parts.username:  # a password does not belong in the config
             url = repr(Broker(url))
             login = {"username": unquote(parts.username)}

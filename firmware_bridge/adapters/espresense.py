@@ -28,7 +28,6 @@ class _Telemetry(msgspec.Struct):
 
 class _DeviceConfig(msgspec.Struct):
     id: Text | None = None
-    name: Text | None = None
 
 
 _observation = msgspec.json.Decoder(_Observation)
@@ -79,7 +78,7 @@ def decode_device_config(levels: list[str], payload: bytes) -> Alias | None:
         return Alias(identity, None)
     config = msgspec.json.decode(payload, type=_DeviceConfig)
     alias = config.id or identity
-    return None if alias.startswith("node:") else Alias(identity, alias, config.name)
+    return None if alias.startswith("node:") else Alias(identity, alias)
 
 
 def cut_off(setting: Setting) -> tuple[str, str] | None:
@@ -87,9 +86,9 @@ def cut_off(setting: Setting) -> tuple[str, str] | None:
     if setting.key != "max_distance" or float(setting.value) <= 0:
         return None
     return (
-        f"ESPresense's max_distance is {float(setting.value):g} m, so weaker readings are cut off",
-        f"set it to 0 on the board's page, or publish 0 to espresense/rooms/{setting.sniffer}/max_distance"
-        "/set; do it before the survey, or survey again",
+        f"Sniffer {setting.sniffer} withholds weak readings: its max_distance is {float(setting.value):g} m.",
+        f"Set it to 0 on the board's page, or publish 0 to espresense/rooms/{setting.sniffer}/max_distance"
+        "/set. Do it before the survey, or survey again.",
     )
 
 

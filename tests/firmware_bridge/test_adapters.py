@@ -53,7 +53,7 @@ EXAMPLES = [
     (
         f"espresense/settings/irk:{KEY}/config",
         {"id": "ana", "name": "Ana"},
-        Alias(f"irk:{KEY}", "ana", "Ana"),
+        Alias(f"irk:{KEY}", "ana"),
     ),
     (f"espresense/settings/irk:{KEY}/config", b"", Alias(f"irk:{KEY}", None)),
     ("espresense/settings/iBeacon:e5ca1ade-1-2/config", {"id": "node:pantry", "name": "Pantry"}, None),

@@ -177,6 +177,8 @@ def test_init_keeps_secrets_out_of_the_config_and_overwrites_nothing(tmp_path):
     with pytest.raises(WideepError, match=r"wideep\.toml exists already"):
         init_site(config, "home", None, "127.0.0.1", None)
     assert not (tmp_path / "gateway").exists()
+    with pytest.raises(WideepError, match="a password but no user"):
+        init_site(tmp_path / "annex.toml", "annex", "mqtt://:secret@127.0.0.1", None, None)
     init_site(tmp_path / "annex.toml", "annex", None, None, None)
     assert load_config(tmp_path / "annex.toml").admin.keys == loaded.admin.keys
     assert (tmp_path / "admin.key").read_bytes() == key

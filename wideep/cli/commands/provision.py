@@ -74,7 +74,9 @@ def provision(
     written = images[board] if board else f"{len(images)} settings images to {output}"
     print(f"Wrote {written}, for site {fleet.site} at {link}. Keep {output} private: it holds passwords.")
     if account is None:
-        print(f"The broker needs the accounts in {passwords}: give it that file, and reload it.")
+        alone = passwords == output / "passwords"  # it lacks the broker's other accounts
+        how = "add its lines to the broker's password file" if alone else "give it that file"
+        print(f"The broker needs the accounts in {passwords}: {how}, and reload it.")
     if port and board:
         board_image.flash(port, images[board].read_bytes(), firmware_image)
         print(f"Flashed {board}. `wideep sniffer list` shows a sniffer once it has connected.")
