@@ -1,10 +1,30 @@
 """Columns of names, in which the spellings of one name count as that name."""
 
+import re
+
 import numpy as np
 from numpy.typing import ArrayLike
 
 from wideep.core.arrays import Indices, Ints, Labels
 from wideep.core.names import source_key
+
+# What R, MATLAB, pandas, spreadsheets and databases write where there is no label.
+NO_LABEL = {"NA", "NaN", "nan", "<NA>", "N/A", "n/a", "#N/A", "None", "NULL", "null"}
+
+
+def tidy_name(text: str) -> str:
+    """A spreadsheet, or pandas, turns floor 1 into 1.0."""
+    return re.sub(r"^(-?\d+)[.,]0+$", r"\1", text.strip())
+
+
+def tidy_label(text: str) -> str:
+    return "" if text in NO_LABEL else tidy_name(text)
+
+
+def labels_of(values: ArrayLike) -> Labels:
+    """Text or numbers as the labels that a file of them would give."""
+    texts, number = np.unique(np.atleast_1d(np.asarray(values, np.str_)), return_inverse=True)
+    return spelled_alike([tidy_label(text) for text in texts.tolist()])[number]
 
 
 def number_names(spellings: ArrayLike, spelling: Indices) -> tuple[tuple[str, ...], Ints]:

@@ -10,12 +10,14 @@ from numpy.typing import ArrayLike
 
 from wideep.core.arrays import Bools, Doubles, Floats, Indices, Labels
 from wideep.core.errors import WideepError
+from wideep.core.labels import labels_of
 from wideep.core.levels import IMPOSSIBLE, sift
 from wideep.core.names import listed, source_key
 from wideep.core.places import Places
-from wideep.core.stretches import starts_stretch
+from wideep.core.stretches import changes, starts_stretch
 
 Kind = Literal["wifi", "ble", "apscan"]
+NOT_SCANS = "give a file, or arrays with their names as wideep.Scans.of(rss_dbm, sources, ...)"
 
 
 class Window(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
@@ -60,8 +62,8 @@ class Scans:
             rss, impossible = sift(np.asarray(rss_dbm, np.float64))
             count, width = rss.shape
             masked = np.broadcast_to(np.asarray(offline, np.bool_), rss.shape).copy()
-            places = Places.of(np.broadcast_to(xy, (count, 2)), floor, building, zone)
-            devices = np.broadcast_to(np.asarray(device, np.str_), count)
+            places = Places.of(np.broadcast_to(xy, (count, 2)), *map(labels_of, (floor, building, zone)))
+            devices = np.broadcast_to(labels_of(device), count)
             times_s = np.broadcast_to(np.asarray(time_s, np.float64), count)
         except (ValueError, TypeError) as error:
             needed = "rss_dbm [n, M], xy [n, 2], and one label and time per scan"
@@ -78,7 +80,9 @@ class Scans:
     def __len__(self) -> int:
         return len(self.rss_dbm)
 
-    def __getitem__(self, rows: Indices | Bools | slice) -> "Scans":
+    def __getitem__(self, rows: int | Indices | Bools | slice) -> "Scans":
+        if isinstance(rows, int | np.integer):
+            rows = np.array([rows], np.intp)
         return replace(
             self,
             rss_dbm=self.rss_dbm[rows],
@@ -108,8 +112,7 @@ class Scans:
     def stretches(self) -> Indices:
         """For each scan, the number of its stretch: one device's scans with no gap or step back in time."""
         order = np.argsort(self.device, kind="stable")
-        device = self.device[order]
-        tracks = np.split(self.time_s[order], np.flatnonzero(device[1:] != device[:-1]) + 1)
+        tracks = np.split(self.time_s[order], np.flatnonzero(changes(self.device[order]))[1:])
         number = np.empty(len(self), np.intp)
         number[order] = np.cumsum(np.concatenate([starts_stretch(time_s) for time_s in tracks])) - 1
         return number

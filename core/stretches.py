@@ -11,6 +11,13 @@ LEAST_BEAT_S, MOST_BEAT_S = 3.0, 60.0
 BEATS_IN_A_GAP = 3.2
 
 
+def changes(values: np.ndarray) -> Bools:
+    """True at the first row, and at each that differs from the one before."""
+    changed = np.ones(len(values), np.bool_)
+    changed[1:] = values[1:] != values[:-1]
+    return changed
+
+
 def steps_back(time_s: Doubles) -> Bools:
     return np.diff(time_s, prepend=np.nan) < -MOST_JITTER_S
 

@@ -15,21 +15,18 @@ def is_packed(path: str | Path) -> bool:
 
 
 def read_content(path: str | Path) -> bytes:
-    """The file's bytes: unpacked, without a byte-order mark, and known to be UTF-8."""
-    size, unpacked = Path(path).stat().st_size, io.BytesIO()
+    """The file's UTF-8: unpacked, without a byte-order mark, and with plain line ends."""
+    size, content, opened = Path(path).stat().st_size, io.BytesIO(), gzip.open if is_packed(path) else open
     try:
-        with gzip.open(path) if is_packed(path) else Path(path).open("rb") as file:
-            while size <= MAX_BYTES and unpacked.write(file.read(1 << 18)):
-                size = unpacked.tell()
+        # A byte that is not UTF-8 is kept until `encode`, which can say where it is.
+        with opened(path, "rt", encoding="utf-8-sig", errors="surrogateescape") as file:
+            while size <= MAX_BYTES and content.write(file.read(1 << 18).encode()):
+                size = content.tell()
     except (gzip.BadGzipFile, EOFError, zlib.error) as error:
         raise WideepError(f"{path} is not a whole gzip file ({error}): copy it again") from None
+    except UnicodeEncodeError as error:
+        line = content.getvalue().count(b"\n") + error.object.count("\n", 0, error.start) + 1
+        raise WideepError(f'{path}, line {line}: this is not UTF-8 text: save it as "CSV UTF-8"') from None
     if size > MAX_BYTES:
         raise WideepError(f"{path} holds over {MAX_BYTES >> 20:,} MiB of text: split it")
-    content = unpacked.getvalue().removeprefix(b"\xef\xbb\xbf")
-    try:
-        if not content.isascii():
-            content.decode()
-    except UnicodeDecodeError as error:
-        line = content.count(b"\n", 0, error.start) + 1
-        raise WideepError(f'{path}, line {line}: this is not UTF-8 text: save it as "CSV UTF-8"') from None
-    return content if b"\n" in content else content.replace(b"\r", b"\n")
+    return content.getvalue()

@@ -10,7 +10,7 @@ from wideep.core.errors import WideepError
 from wideep.core.places import Places
 from wideep.core.readings import READING, Readings
 from wideep.core.scans import Scans, Window
-from wideep.core.stretches import steps_back
+from wideep.core.stretches import changes, steps_back
 
 # A true position that changes by more than a jump plus a run was not walked: it is the next survey point.
 JUMP_M = 1.0
@@ -24,12 +24,12 @@ def assemble(readings: Readings, window: Window) -> Scans:
     rows = np.flatnonzero(readings.status == READING)
     rows = rows[np.argsort(readings.device[rows], kind="stable")]
     time_s, xy = readings.time_s[rows], readings.places.xy[rows]
-    afresh = _changes(readings.device[rows]) | _changes(np.cumsum(rewinds)[rows])
+    afresh = changes(readings.device[rows]) | changes(np.cumsum(rewinds)[rows])
     afresh |= _starts_point(readings.places, rows, time_s, afresh, window)
     moves = np.zeros(len(readings), np.bool_)
     moves[rows] = afresh
 
-    windows = np.count_nonzero(afresh | _changes(time_s // window.length_s))
+    windows = np.count_nonzero(afresh | changes(time_s // window.length_s))
     # What the assembler keeps for a device is as large as ten scans.
     if (windows + 10 * len(readings.devices)) * len(readings.sniffers) > MAX_LEVELS:
         raise WideepError(f"its windows times its sniffers come to over {MAX_LEVELS:,}: split it")
@@ -50,18 +50,12 @@ def assemble(readings: Readings, window: Window) -> Scans:
     )
 
 
-def _changes(values: np.ndarray) -> Bools:
-    changed = np.ones(len(values), np.bool_)
-    changed[1:] = values[1:] != values[:-1]
-    return changed
-
-
 def _starts_point(places: Places, rows: Indices, time_s: Doubles, afresh: Bools, window: Window) -> Bools:
     """True where a device arrives at a place at which it stands, leaves one, or jumps. A walk has none."""
     xy = np.nan_to_num(places.xy[rows], nan=1e12)
     step_m = np.hypot(*np.diff(xy, axis=0, prepend=xy[:1]).T)
     new_floor, new_building, new_zone = (
-        _changes(label[rows]) for label in (places.floor, places.building, places.zone)
+        changes(label[rows]) for label in (places.floor, places.building, places.zone)
     )
     step_s = np.diff(time_s, prepend=time_s[:1])
     jumps = new_floor | new_building | (step_m > JUMP_M + RUN_M_PER_S * np.abs(step_s))

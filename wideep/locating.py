@@ -18,7 +18,7 @@ from wideep.core.matching import for_model
 from wideep.core.metrics import Accuracy, measure
 from wideep.core.model import Model
 from wideep.core.names import listed
-from wideep.core.scans import Scans
+from wideep.core.scans import NOT_SCANS, Scans
 from wideep.core.site import Site
 from wideep.core.tracker import track_scans
 
@@ -98,7 +98,7 @@ def locate(
     if not isinstance(scans, Scans):
         from wideep.core.files import read_file  # The CSV library is slow to import, and arrays need none.
 
-        scans, times = read_file(scans, localizer.model.window)
+        scans, times = read_file(scans, localizer.model.window, localizer.sources)
     scans = for_model(scans, localizer.model, [offline] if isinstance(offline, str) else offline, name)
     fixes = track_scans(localizer, scans) if track else localizer.locate(scans.rss_dbm, scans.offline)
     return Located(scans, fixes, times)
@@ -117,6 +117,8 @@ def evaluate(
     site = None if site is None else _site(site)
     localizer = load(model, site=site)
     located = locate(localizer, scans, track=track, offline=offline)
+    if not len(located.scans):
+        raise WideepError(f"{_name(scans)}: no signal strengths to locate")
     truth = located.scans.places if site is None else site.label(located.scans.places)
     cells = localizer.cells
     if not (truth.has_xy and cells.has_xy) and not ((truth.zone != "").any() and (cells.zone != "").any()):
@@ -135,5 +137,5 @@ def _site(site: AnySite) -> Site:
 
 def _name(scans: AnyScans) -> str:
     if not isinstance(scans, Scans | str | os.PathLike):
-        raise WideepError("give a file, or arrays with their names as wideep.Scans.of(rss_dbm, sources, ...)")
+        raise WideepError(NOT_SCANS)
     return "the scans" if isinstance(scans, Scans) else str(scans)

@@ -17,7 +17,7 @@ from wideep.core.files.scan_table import scans_of
 from wideep.core.files.times import TimeForm, read_times
 from wideep.core.matching import joined
 from wideep.core.readings import Readings
-from wideep.core.scans import Scans, Window
+from wideep.core.scans import NOT_SCANS, Scans, Window
 from wideep.core.tables import csv_bytes, parse_table, write_table
 from wideep.core.text_files import read_content
 from wideep.core.windows import assemble
@@ -31,10 +31,13 @@ class ScanFile(NamedTuple):
 def read_scans(paths: str | Path | Iterable[str | Path], window: Window | None = None) -> Scans:
     """The scans of one file, or of several as one survey. Readings are gathered into windows."""
     several = [paths] if isinstance(paths, str | os.PathLike) else list(paths)
+    if not all(isinstance(path, str | os.PathLike) for path in several):
+        raise WideepError(NOT_SCANS)
     return joined([read_file(path, window).scans for path in several])
 
 
-def read_file(path: str | Path, window: Window | None = None) -> ScanFile:
+def read_file(path: str | Path, window: Window | None = None, sources: Iterable[str] = ()) -> ScanFile:
+    """A column that is named as one of `sources` is a source, whatever it holds."""
     content = read_content(path)
     if _is_find3(content):
         scans, form = parse_find3(content, str(path))
@@ -42,8 +45,8 @@ def read_file(path: str | Path, window: Window | None = None) -> ScanFile:
     columns, time_s, form = _open_table(content, path)
     if "rssi" not in columns.roles:
         written = columns.table.cells[columns.roles["time"]] if "time" in columns.roles else pl.Series(time_s)
-        return ScanFile(scans_of(columns, time_s), written)
-    readings = readings_of(columns, time_s)
+        return ScanFile(scans_of(columns, time_s, sources), written)
+    readings = readings_of(columns, time_s, form)
     del content, columns  # The text is several times the size of what is still needed.
     try:
         scans = assemble(readings, window or Window())
@@ -55,9 +58,9 @@ def read_file(path: str | Path, window: Window | None = None) -> ScanFile:
 def read_readings(path: str | Path) -> Readings:
     content = read_content(path)
     if not _is_find3(content):
-        columns, time_s, _ = _open_table(content, path)
+        columns, time_s, form = _open_table(content, path)
         if "rssi" in columns.roles:
-            return readings_of(columns, time_s)
+            return readings_of(columns, time_s, form)
     raise WideepError(
         f"{path} is not a file of readings: it needs the columns time, device, sniffer and rssi"
     )

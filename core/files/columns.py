@@ -1,7 +1,6 @@
 """What the columns of a scans or readings file mean, and the ones that both kinds have."""
 
 import logging
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import get_args
@@ -10,7 +9,7 @@ import numpy as np
 
 from wideep.core.arrays import Doubles, Ints, Labels
 from wideep.core.errors import WideepError
-from wideep.core.labels import number_names
+from wideep.core.labels import number_names, tidy_label, tidy_name
 from wideep.core.names import listed
 from wideep.core.places import Places
 from wideep.core.scans import Kind
@@ -71,9 +70,8 @@ class Columns:
         if role not in self.roles:
             return ("",), np.zeros(len(self.table), np.int32)
         texts, number = self.table.distinct(self.roles[role])
-        # A spreadsheet, or pandas, turns floor 1 into 1.0.
-        whole = [re.sub(r"^(-?\d+)[.,]0+$", r"\1", text) for text in texts.tolist()]
-        return number_names(whole, number)
+        tidy = tidy_name if role == "sniffer" else tidy_label
+        return number_names([tidy(text) for text in texts.tolist()], number)
 
     def labels(self, role: str) -> Labels:
         names, number = self.names(role)

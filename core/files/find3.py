@@ -9,7 +9,7 @@ import numpy as np
 from wideep.core.errors import WideepError
 from wideep.core.files.columns import log
 from wideep.core.files.times import TimeForm, numeric_form
-from wideep.core.labels import number_labels, spelled_alike
+from wideep.core.labels import number_labels
 from wideep.core.levels import IMPOSSIBLE, sift
 from wideep.core.names import is_mac, listed
 from wideep.core.scans import Scans
@@ -64,8 +64,8 @@ def parse_find3(content: bytes, name: str) -> tuple[Scans, TimeForm]:
     scans = Scans.of(
         rss_dbm,
         sources,
-        zone=spelled_alike([record.room.strip() for record in records.values()]),
-        device=spelled_alike([record.device.strip() for record in records.values()]),
+        zone=[record.room for record in records.values()],
+        device=[record.device for record in records.values()],
         time_s=times * form.unit_s,
     )
     scanned_by_device = types & RADIOS == {"wifi"} and all(map(is_mac, sources))

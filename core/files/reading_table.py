@@ -6,15 +6,16 @@ import polars as pl
 from wideep.core.arrays import Doubles, Int8s, Ints
 from wideep.core.errors import WideepError
 from wideep.core.files.columns import Columns
+from wideep.core.files.row_order import in_recorded_order
+from wideep.core.files.times import TimeForm
 from wideep.core.levels import IMPOSSIBLE, sift
 from wideep.core.readings import READING, STATUS_NAMES, Readings
-from wideep.core.stretches import steps_back
 from wideep.core.table_layout import MAX_COLUMNS
 
 MAX_COUNT = 1_000_000
 
 
-def readings_of(columns: Columns, time_s: Doubles) -> Readings:
+def readings_of(columns: Columns, time_s: Doubles, form: TimeForm) -> Readings:
     table, roles = columns.table, columns.roles
     for role in ("time", "sniffer"):
         if role not in roles:
@@ -41,6 +42,10 @@ def readings_of(columns: Columns, time_s: Doubles) -> Readings:
     if devices[0] == "" and len(devices) > 1:
         nameless = heard & (status == READING) & (device == 0)
         table.refuse(roles["device"], nameless, "but other readings name their device")
+    if form.pattern and "%S" not in form.pattern:
+        repeated = pl.DataFrame([time_s, device, sniffer], orient="col").is_duplicated().to_numpy()
+        fault = "which has no seconds to tell readings apart: if a spreadsheet hides them, show them and save"
+        table.refuse(roles["time"], repeated & heard, fault)
     rssi_dbm[status != READING] = np.nan
     readings = Readings(
         devices,
@@ -54,7 +59,7 @@ def readings_of(columns: Columns, time_s: Doubles) -> Readings:
         columns.places(),
         columns.kind(),
     )
-    return _in_recorded_order(readings if wanted.all() else readings[wanted])
+    return in_recorded_order(readings if wanted.all() else readings[wanted], table.name)
 
 
 def _status(columns: Columns) -> Int8s:
@@ -73,17 +78,6 @@ def _count(columns: Columns) -> Ints:
     faulty = (count < 0) | (count > MAX_COUNT) | (count > np.floor(count))
     columns.table.refuse(columns.roles["count"], faulty, f"which is not a whole number up to {MAX_COUNT:,}")
     return np.fmax(count, 1).astype(np.int32)
-
-
-def _in_recorded_order(readings: Readings) -> Readings:
-    """Undoes a sort by sniffer, by device or newest first, whose steps back start no new stretch."""
-    if not steps_back(readings.time_s).any() and not (readings.time_s[:1] > readings.time_s[-1:]).any():
-        return readings
-    links = pl.DataFrame({"device": readings.device, "sniffer": readings.sniffer, "time_s": readings.time_s})
-    step_s = links.select(pl.col("time_s").diff().over("device", "sniffer")).to_series().to_numpy()
-    if (step_s < 0).any() and (step_s > 0).any():
-        return readings
-    return readings[np.argsort(readings.time_s, kind="stable")]
 
 
 def columns_of(readings: Readings) -> dict[str, pl.Series]:

@@ -1,6 +1,7 @@
 """A table with one row per scan, and one column per source."""
 
 import re
+from collections.abc import Iterable
 
 import numpy as np
 import polars as pl
@@ -30,12 +31,13 @@ _UJI_EXTRAS = {"SPACEID", "RELATIVEPOSITION", "USERID"}
 STRONG_DBM = -20
 
 
-def scans_of(columns: Columns, time_s: Doubles) -> Scans:
-    table = columns.table
+def scans_of(columns: Columns, time_s: Doubles, known_sources: Iterable[str]) -> Scans:
+    table, keys = columns.table, set(map(source_key, known_sources))
+    known = {name for name in table.columns if source_key(name) in keys}
     others = [name for name in columns.others() if name not in _UJI_EXTRAS]
-    names = [name for name in others if not _is_named_otherwise(name)]
+    names = [name for name in others if name in known or not _is_named_otherwise(name)]
     numbers = dict(zip(names, table.as_numbers(names), strict=True))
-    heard = {name: levels for name in names if (levels := _levels(table, name, numbers[name]))}
+    heard = {name: levels for name in names if (levels := _levels(table, name, numbers[name], name in known))}
     sources = tuple(heard)
     if not sources:
         raise WideepError(
@@ -63,28 +65,31 @@ def _is_named_otherwise(name: str) -> bool:
     return key in _ROLES or _NOT_A_SOURCE.fullmatch(key) is not None
 
 
-def _levels(table: Table, name: str, numbers: pl.Series) -> tuple[Indices, Floats] | None:
+def _levels(table: Table, name: str, numbers: pl.Series, is_known: bool) -> tuple[Indices, Floats] | None:
     """The rows that heard this source, and how well; None if the column is no source.
 
-    It is one if most of what it holds, marks aside, are usual levels. Then a stray value in it is refused.
+    It is one if it is known, or if most of what it holds, marks aside, are usual levels. Then a stray value
+    in it is refused.
     """
     values, texts = numbers.to_numpy(), table.cells[name]
     rows = np.flatnonzero((values == values) & (values != NOT_HEARD[0]))
     levels_dbm, impossible = sift(values[rows])
-    faults = np.count_nonzero(impossible) + numbers.null_count() - texts.null_count()
-    usual_dbm = levels_dbm[levels_dbm <= STRONG_DBM]
-    if len(usual_dbm) < faults + np.count_nonzero(levels_dbm > STRONG_DBM):
-        return None
-    # Levels scatter by whole decibels, and a longitude does not.
-    if len(usual_dbm) > 10 and 0 < usual_dbm.max() - usual_dbm.min() < 0.1:
-        return None
-    if len(rows) == len(values) and not values.any():
+    faults = int(impossible.sum()) + numbers.null_count() - texts.null_count()
+    if not is_known and not (values.any() and _are_usual(levels_dbm, faults)):
         return None
     if faults:
         faulty = (numbers.is_null() & texts.is_not_null()).to_numpy(writable=True)
         faulty[rows[impossible]] = True
         table.refuse(name, faulty, IMPOSSIBLE)
     return rows, levels_dbm
+
+
+def _are_usual(levels_dbm: Floats, faults: int) -> bool:
+    usual_dbm = levels_dbm[levels_dbm <= STRONG_DBM]
+    # Levels scatter by whole decibels, and a longitude does not.
+    if len(usual_dbm) > 10 and 0 < usual_dbm.max() - usual_dbm.min() < 0.1:
+        return False
+    return bool(len(usual_dbm) >= faults + np.count_nonzero(levels_dbm > STRONG_DBM))
 
 
 def _clear_filler(rss_dbm: Floats, name: str) -> None:

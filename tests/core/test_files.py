@@ -2,6 +2,7 @@
 
 import gzip
 import json
+import random
 
 import numpy as np
 import pytest
@@ -11,6 +12,7 @@ from wideep.core.errors import WideepError
 from wideep.core.files import read_file, read_readings, read_scans, write_readings
 from wideep.core.places import Places
 from wideep.core.readings import OFFLINE, READING, Readings
+from wideep.core.scans import Scans
 
 NAN = np.nan
 
@@ -143,6 +145,80 @@ def test_readings_sorted_another_way_give_the_same_scans(saved, order):
     np.testing.assert_array_equal(resorted.rss_dbm, clean.rss_dbm)
 
 
+def recordings(*starts_s):
+    """20 s from each start, each at its own point, as rows of time, device, sniffer, rssi, x and y."""
+    rng = np.random.default_rng(0)
+    return [
+        (start_s + n / 4 + j / 16, "tag", sniffer, int(rng.integers(-90, -40)), 10 * point, 0)
+        for point, start_s in enumerate(starts_s)
+        for n in range(80)
+        for j, sniffer in enumerate("abc")
+    ]
+
+
+def scans_by_time(saved, rows):
+    lines = "".join(",".join(map(str, row)) + "\n" for row in rows)
+    scans = read_scans(saved(f"time,device,sniffer,rssi,x,y\n{lines}"))
+    return scans[np.lexsort((scans.time_s, scans.places.xy[:, 0]))]
+
+
+REARRANGED = {
+    "sorted by sniffer": lambda rows: sorted(rows, key=lambda row: row[2]),
+    "sorted by rssi": lambda rows: sorted(rows, key=lambda row: row[3]),
+    "not in order of time": lambda rows: random.Random(0).sample(rows, len(rows)),
+}
+
+
+@pytest.mark.parametrize("how", REARRANGED)
+def test_rearranged_recordings_are_put_in_order_if_dated_and_else_refused(saved, how):
+    rows = recordings(1.8e9 + 100, 1.8e9)
+    clean, rearranged = scans_by_time(saved, rows), scans_by_time(saved, REARRANGED[how](rows))
+    assert len(clean) == 40
+    np.testing.assert_array_equal(rearranged.rss_dbm, clean.rss_dbm)
+    with pytest.raises(WideepError, match=f"survey.csv: the rows are {how}"):
+        scans_by_time(saved, REARRANGED[how](recordings(0, 0)))
+
+
+@pytest.mark.parametrize(
+    "logged_s",
+    [
+        lambda n, row: row[0] + 2 * (n % 60 == 7),
+        lambda n, row: row[0] // 5 + "abc".index(row[2]) / 3,
+    ],
+    ids=["some late", "in batches"],
+)
+@pytest.mark.parametrize("direction", [1, -1])
+def test_late_rows_start_no_stretch_but_a_new_recording_does(saved, logged_s, direction):
+    rows = recordings(0, 0)
+    logged = [row for n, row in sorted(enumerate(rows), key=lambda one: (one[1][4], logged_s(*one)))]
+    clean = scans_by_time(saved, rows)
+    assert len(clean) == 40
+    np.testing.assert_array_equal(scans_by_time(saved, logged[::direction]).rss_dbm, clean.rss_dbm)
+
+
+def test_a_known_source_is_kept_however_strong_and_refused_if_impossible(saved):
+    path = saved("Desk,max,b\n-17,-50,-60\n")
+    assert read_file(path, sources=["desk", "max"]).scans.rss_dbm.tolist() == [[-17, -50, -60]]
+    with pytest.raises(WideepError, match="line 2: desk is '55'"):
+        read_file(saved("desk,b\n55,-60\n"), sources=["desk"])
+
+
+def test_labels_from_a_file_and_from_arrays_are_the_same(saved):
+    read = read_scans(saved("floor,zone,a\n1.0,Hall,-50\nNaN,NA,-50\n2,hall,-50\n"))
+    given = Scans.of([[-50]] * 3, floor=[1.0, NAN, 2], zone=["Hall", None, "hall "])
+    for places in (read.places, given.places):
+        assert (places.floor.tolist(), places.zone.tolist()) == (["1", "", "2"], ["Hall", "", "Hall"])
+
+
+def test_one_row_of_scans_is_one_scan():
+    assert Scans.of([[-50, -60], [-70, -80]])[-1].rss_dbm.tolist() == [[-70, -80]]
+
+
+def test_bare_arrays_are_not_taken_for_paths():
+    with pytest.raises(WideepError, match=r"Scans\.of"):
+        read_scans(np.full((3, 2), -50))
+
+
 def test_readings_come_back_as_they_were_written(tmp_path):
     places = Places.of([[-7541.2643, 4864920.7782], [NAN, NAN]], ["-1", ""], "", ['=cmd|"a", b', ""])
     written = Readings.of(
@@ -207,6 +283,7 @@ READINGS = "time,device,sniffer,rssi"
         (f"{READINGS}\n2027-01-02 08:00:00,t,a,-50\nnoon,t,a,-50\n", "line 3: time is 'noon'"),
         (f"{READINGS}\n1800000000,t,a,-50\n1800000000000,t,a,-50\n1800000000,t,a,-50\n", "line 3: .* unit"),
         (f"{READINGS}\n" + "1.8E+12,t,a,-50\n" * 3, "rounded"),
+        (f"{READINGS}\n" + "1/15/2027 8:00,t,a,-50\n" * 3, "line 2: .* no seconds"),
         (f"{READINGS}\n" + "".join(f"46402.3333{n},t,a,-50\n" for n in range(5)), "count of days"),
         (f"{READINGS},count\n0,t,a,-50,-1\n", "line 2: count"),
         (f"{READINGS},status\n0,t,a,,down\n", "line 2: status"),
