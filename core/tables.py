@@ -88,6 +88,7 @@ class Table:
         written = self.cells[column].cast(pl.String).fill_null("")
         texts = written.unique(maintain_order=True)
         number = written.cast(pl.Enum(texts)).to_physical().to_numpy().astype(np.intp)
+        texts = texts.str.replace(r'^ +"(.*)" *$', "$1")  # After a space, the parser leaves quotes on.
         texts = texts.str.strip_chars().str.replace_all(r"\s+", " ").str.replace(f"^'({_FORMULA})", "$1")
         too_long, control = texts.str.len_chars() > MAX_TEXT, texts.str.contains(r"\p{Cc}")
         self.refuse(column, too_long.to_numpy()[number], f"which is over {MAX_TEXT} characters long")
@@ -147,6 +148,7 @@ def parse_table(content: bytes, name: str, expect: Collection[str] = ()) -> Tabl
 
 
 def _column_names(header: list[str], name: str) -> list[str]:
+    header = [header[0].removeprefix("# "), *header[1:]]  # as numpy.savetxt writes it
     names = [
         re.sub(f"^'({_FORMULA})", r"\1", cell.strip()) or f"column {j}" for j, cell in enumerate(header, 1)
     ]

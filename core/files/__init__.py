@@ -18,7 +18,7 @@ from wideep.core.files.times import TimeForm, read_times
 from wideep.core.matching import joined
 from wideep.core.readings import Readings
 from wideep.core.scans import NOT_SCANS, Scans, Window
-from wideep.core.tables import csv_bytes, parse_table, write_table
+from wideep.core.tables import parse_table, write_table
 from wideep.core.text_files import read_content
 from wideep.core.windows import assemble
 
@@ -68,10 +68,6 @@ def read_readings(path: str | Path) -> Readings:
 
 def write_readings(path: str | Path | None, readings: Readings) -> None:
     write_table(path, columns_of(readings))
-
-
-def readings_csv(readings: Readings) -> bytes:
-    return csv_bytes(columns_of(readings))
 
 
 def _is_find3(content: bytes) -> bool:

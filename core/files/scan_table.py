@@ -22,8 +22,8 @@ _NOT_A_SOURCE = re.compile(
     r"|(acc|accel|gyr|gyro|mag|magnetometer|magnetic|rot|orientation)_?[xyz]?"
     r"|heading|bearing|azimuth|direction|angle|theta|yaw|pitch|roll|speed|accuracy|radius|state|error"
     r"|notes?|comments?|remarks?|label|name|description|date|point|user|relativeposition"
-    r"|temp(erature)?(_[cf])?|humidity|pressure|battery|noise(_floor)?|tx_?power|gain|offset|channel"
-    r"|(mean|min|max|avg|average)(_rssi?)?|(column|unnamed)_\d+"
+    r"|temp(erature)?(_[cf])?|humidity|pressure|battery|noise(_floor)?|(tx|ref|measured)_?power|snr|gain|offset|channel"
+    r"|(rssi?_)?(mean|median|min|max|avg|average|best|strongest)(_rssi?)?|(column|unnamed)_\d+"
 )
 _ROLES = {key for role, keys in NAMES.items() if role not in READINGS_ONLY for key in keys}
 _UJI_EXTRAS = {"SPACEID", "RELATIVEPOSITION", "USERID"}

@@ -24,6 +24,8 @@ _DATES = [
     *("%d-%b-%y", "%d-%b-%Y", "%d %B %Y", "%B %d, %Y"),
 ]
 _CLOCKS = ["%H:%M:%S%.f", "%I:%M:%S%.f %p", "%H:%M", "%I:%M %p"]
+# A date without marks has 14 or 17 digits, and an epoch time has 10, 13, 16 or 19.
+_COMPACT = re.compile(r"(?:19|20)\d{6}([T_ ]?)\d{6}(\d{3}(?!\d)|\.\d+)?(?=Z|[-+]|$)")
 _ZONE = re.compile(r" ?(?:Z|UTC|GMT|(?<=\d|\s)([-+])(\d\d):?(\d\d)?)$")
 
 
@@ -48,7 +50,7 @@ def read_times(table: Table, column: str) -> tuple[Doubles, TimeForm]:
     """Seconds, NaN where the cell is empty. A date without a zone is taken as UTC."""
     texts = table.cells[column]
     first = next((text.strip()[:64] for text in texts.drop_nulls().head(100) if text.strip()), "")
-    if re.search(r"\d:\d|\d[-/]\d|[^\W\d]{3}.* ?\d|^\d\d?\.\d\d?\.\d", first):
+    if _COMPACT.match(first) or re.search(r"\d:\d|\d[-/]\d|[^\W\d]{3}.* ?\d|^\d\d?\.\d\d?\.\d", first):
         return _read_dates(table, column, first)
     numbers = table.numbers(column)
     if not column_unit(column):
@@ -86,7 +88,8 @@ def numeric_form(numbers: Doubles, unit: str = "") -> TimeForm:
 def _read_dates(table: Table, column: str, first: str) -> tuple[Doubles, TimeForm]:
     written = table.cells[column].str.strip_chars().replace("", None)
     texts = written.str.replace(r"(:\d\d),(\d)", "$1.$2").str.replace(r" ?(Z|UTC|GMT)$", "+00:00")
-    zone = _ZONE.search(first) if ":" in first else None
+    compact = _COMPACT.match(first)
+    zone = _ZONE.search(first) if compact or ":" in first else None
     zone_s = 0
     if zone and zone[1]:
         zone_s = (-1 if zone[1] == "-" else 1) * (int(zone[2]) * 3600 + int(zone[3] or 0) * 60)
@@ -98,7 +101,9 @@ def _read_dates(table: Table, column: str, first: str) -> tuple[Doubles, TimeFor
         time_s = np.asarray(moments.dt.epoch("us").to_numpy() / 1e6, np.float64)
         return np.where(time_s < -DAY_S, np.nan, time_s)
 
-    if prefix or ":" not in first:
+    if compact:
+        patterns = [f"%Y%m%d{compact[1]}%H%M%S" + ("%3f" if (compact[2] or "").isdigit() else "%.f")]
+    elif prefix or ":" not in first:
         patterns = _CLOCKS if prefix else _DATES
     else:
         joint = "T" if re.search(r"\dT\d", first) else ", " if re.search(r", \d+:", first) else " "

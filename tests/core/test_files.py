@@ -47,6 +47,8 @@ def test_a_filler_level_means_unheard_but_a_real_weak_level_does_not(saved):
         ("id", range(20)),
         ("Heading (deg)", range(-100, -80)),
         ("z", [-30] * 20),
+        ("RSSI mean", range(-70, -50)),
+        ("measured_power", [-59] * 20),
         ("mag_x", range(-50, -30)),
         ("note", ["", "door open"] * 10),
         ("weather", ["dry"] * 20),
@@ -61,6 +63,11 @@ def test_a_column_that_is_not_rss_is_named_and_left_out(saved, caplog, name, val
     scans = read_scans(saved(f"x,y,{name},a\n" + "".join(f"0,0,{value},-50\n" for value in values)))
     assert scans.sources == ("a",)
     assert name in caplog.text
+
+
+def test_a_comment_mark_and_quotes_after_a_space_are_no_part_of_a_name(saved):
+    scans = read_scans(saved('# a, zone\n-5.0e+01, "hall"\n'))
+    assert (scans.sources, scans.places.zone.tolist()) == (("a",), ["hall"])
 
 
 def test_a_source_may_have_any_name_or_never_be_heard(saved):
@@ -123,6 +130,9 @@ def test_degrees_are_not_taken_for_metres(saved, caplog):
         ("1/15/2027 8:00:00 AM", "1/15/2027 8:00:00.5 AM", "01/15/2027 08:00:01.000 AM"),
         ("01/02/2027 23:59:59.75", "02/02/2027 00:00:00.25", "02/02/2027 00:00:00.750"),
         ("02/01/2027 23:59:59.75", "02/02/2027 00:00:00.25", "02/02/2027 00:00:00.750"),
+        ("20270115080059", "20270115080059.5", "20270115080100.000"),
+        ("20270115080059750", "20270115080100250", "20270115080100750"),
+        ("20270115T080000Z", "20270115T080000.5Z", "20270115T080001.000Z"),
         ("08:00:00", "08:00:00.5", "08:00:01.000"),
     ],
 )
