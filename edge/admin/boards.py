@@ -34,8 +34,14 @@ class Boards:
         if source_key(new) == source_key(old):
             raise WideepError(f"{new!r} is the board at {source!r} already")
         left = store.boards.get(new, Board(new)).source
+        leaves_a_place = left != source and self._board(left) == new
+        if leaves_a_place and self._is_surveyed(left):  # OLD and NEW are easily swapped, and there is no undo
+            raise WideepError(
+                f"{new!r} has a surveyed place of its own. Name the old board first; or, if {new!r} "
+                f"really hangs at {source!r} now, run `wideep sniffer moved {new}` before this"
+            )
         with store.transaction():
-            if left != source and self._board(left) == new:  # what it heard elsewhere no longer holds
+            if leaves_a_place:
                 self._outdate(left)
             store.boards[old], store.boards[new] = Board(source, enabled=False, retired=True), Board(source)
         self._apply(source)
@@ -56,6 +62,13 @@ class Boards:
         self.resume()
         log.info("%s is %s", source, "enabled" if request.enabled else "disabled")
         return Named(source)
+
+    def _is_surveyed(self, source: str) -> bool:
+        """Whether the live model or the survey relies on what this source heard."""
+        live, model, moved_after = self._models.live, self._models.model, self._store.moves.get(source, 0)
+        if live and model and source in model.sources and source not in live.moved:
+            return True
+        return any(point.id > moved_after and source in point.heard for point in self._store.points.values())
 
     def _outdate(self, source: str) -> None:
         store = self._store

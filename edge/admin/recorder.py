@@ -97,7 +97,7 @@ class Recorder:
         storeys = [*(one for one in others if one.x is not None), *site.plans, *site.zones]
         for label in ("floor", "building"):
             names = sorted({getattr(one, label) for one in storeys})
-            if others and names and all(names) and place.x is not None and not getattr(place, label):
+            if names and all(names) and place.x is not None and not getattr(place, label):
                 raise WideepError(f"say which {label} this is, with --{label}: the site has {listed(names)}")
         for label in ("floor", "building", "zone"):
             key, used = source_key(getattr(place, label)), (getattr(one, label) for one in others)

@@ -153,6 +153,15 @@ def test_a_new_board_takes_an_old_ones_place_in_the_model_and_the_survey(site, a
     assert (sorted(scans.sources), scans.offline.any()) == (sorted(CORNERS), False)
 
 
+def test_a_replace_with_its_boards_swapped_costs_no_survey(site, tmp_path):
+    site.record()
+    with pytest.raises(WideepError, match="'sw' has a surveyed place of its own"):
+        site.cli("sniffer", "replace", "ne", "sw")
+    assert sorted(pulled(site, tmp_path).sources) == sorted(CORNERS)
+    site.cli("sniffer", "moved", "sw")
+    assert site.cli("sniffer", "replace", "ne", "sw") == "sw has taken the place of ne\n"
+
+
 def test_the_check_shows_a_misplaced_point(site):
     site.push(hall_model())
     site.record(1, 1)

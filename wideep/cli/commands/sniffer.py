@@ -35,7 +35,7 @@ def list_(
     rows = (
         (
             one.name,
-            "online" if one.online else "offline" if one.enabled else "disabled",
+            "disabled" if not one.enabled else "online" if one.online else "offline",
             *(one.kind, one.firmware, one.channel, one.rate_hz, one.silent_s, one.drift_db),
             ", ".join(_notes(one, health.model is not None)),
         )
