@@ -29,6 +29,8 @@ _BRANDED_ADDRESS = re.compile(r"(?!irk:|name:|node:|md:|sd:|ad:)[a-z]+:([0-9a-f]
 _NOT_ONE_DEVICE = ("apple:", "msft:", "exp:", "smarttag:", "md:", "sd:", "ad:", "node:")
 # A key with a few digits lost or added is still most of a key.
 _KEY_LIKE = re.compile(r"\birk:|[0-9a-f]{26}|(?:[0-9a-f]{2}(?:[ :,-]|0x)+){13}|[a-z0-9+/_-]{19}=")
+# A double click selects a key in base64 without its "==". A label can be written in one letter case.
+_UNPADDED_KEY = re.compile(r"(?=.*[a-z])(?=.*[A-Z].)[A-Za-z0-9+/_-]{21}[AQgw]")
 _ADDRESS_LIKE = re.compile(r"\w{1,2}(?::\w{1,2}){4,}")
 _UNFIT_FOR_TOPIC = re.compile(r"[/+#]")
 
@@ -103,6 +105,8 @@ def parse_identity(text: str, kind: str | None = None) -> str:
         raise WideepError(
             "that looks like a key (IRK), but a key is 32 hex digits or 24 characters of base64"
         )
+    if _UNPADDED_KEY.fullmatch(text):
+        raise WideepError("that looks like a key (IRK) without its `==`; write any other id in lower case")
     if _ADDRESS_LIKE.fullmatch(identity):
         raise WideepError(f"{text!r} is not a MAC address, which is six pairs of hex digits")
     if not identity.isprintable() or _UNFIT_FOR_TOPIC.search(identity):

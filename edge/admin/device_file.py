@@ -5,7 +5,15 @@ from pathlib import Path
 
 from wideep.core.errors import WideepError
 from wideep.edge.admin.messages import Enrolment
-from wideep.firmware_bridge.identities import default_name, holds_key, parse_identity
+from wideep.firmware_bridge.identities import (
+    canonical,
+    default_name,
+    holds_key,
+    is_address,
+    is_beacon,
+    is_key,
+    parse_identity,
+)
 from wideep.firmware_bridge.topics import check_name
 
 NAME_KEYS = ("name", "device_name", "device", "label", "asset")
@@ -15,6 +23,9 @@ FALLBACK_KEYS = ("id", "device_id", "tag_id", "tag")  # beside any of the above,
 
 def enrolment(name: str, identities: list[str]) -> Enrolment:
     """With no identity, the name is the identity, and the device is named after it."""
+    whole = canonical(" ".join(identities))
+    if is_key(whole) or is_address(whole) or is_beacon(whole):  # one, which the shell may have split
+        identities = [" ".join(identities)]
     return Enrolment(name, identities) if identities else Enrolment(default_name(name), [name])
 
 

@@ -8,6 +8,7 @@ from wideep.core.errors import WideepError
 from wideep.edge.admin import messages
 from wideep.edge.admin.device_file import read_devices
 from wideep.edge.admin.devices import MAX_DEVICES
+from wideep.firmware_bridge.identities import canonical, shown
 from wideep.firmware_bridge.watch_list import watch_list
 
 IRK = "ec0234a357c8ad05341010a60a397d9b"
@@ -37,6 +38,13 @@ def test_adding_names_merges_and_refuses(site):
         with pytest.raises(WideepError, match=reason):
             site.cli("device", "add", *arguments)
     assert listed(site) == {"Keys": ["fob", "other-fob"], "c21100ab34f0": ["c21100ab34f0"]}
+
+
+def test_a_key_that_was_pasted_without_quotes_or_padding_is_never_taken_for_a_label(site):
+    site.cli("device", "add", "ana", *(f"0x{byte:02X}," for byte in bytes.fromhex(IRK)))
+    with pytest.raises(WideepError, match="without its `==`"):
+        site.cli("device", "add", "7AI0o1fIrQU0EBCmCjl9mw")
+    assert listed(site) == {"ana": [shown(canonical(IRK))]}
 
 
 def test_an_import_of_hundreds_is_all_or_nothing(site, tmp_path):
