@@ -6,7 +6,6 @@ from dataclasses import dataclass
 from typing import cast
 
 import numpy as np
-from matplotlib.artist import setp
 from matplotlib.figure import Figure
 
 from wideep.core.errors import WideepError
@@ -52,7 +51,7 @@ class Sweep:
             )
         axes.set_xticks(range(len(values)), values, parse_math=False)
         if sum(map(len, values)) > 50:
-            setp(axes.get_xticklabels(), rotation=25, ha="right")
+            axes.tick_params("x", labelrotation=25)
         in_metres = next(iter(self.results.values()))[0].mean_m is not None
         axes.set(xlabel=EXPERIMENTS[self.experiment].label)
         axes.set(ylabel="Mean error (m)" if in_metres else "Share of wrong rooms")
