@@ -21,6 +21,7 @@ from wideep.core.names import listed
 from wideep.core.scans import NOT_SCANS, Scans
 from wideep.core.site import Site
 from wideep.core.tracker import track_scans
+from wideep.outputs import require_writable
 
 if TYPE_CHECKING:
     from polars import Series
@@ -114,6 +115,7 @@ def evaluate(
     report: str | Path | None = None,
 ) -> Accuracy:
     """Locates scans whose true places are known, and measures the fixes. `report`: an HTML file."""
+    require_writable(report, inputs=[model, scans, site])
     site = None if site is None else _site(site)
     localizer = load(model, site=site)
     located = locate(localizer, scans, track=track, offline=offline)

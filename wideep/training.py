@@ -1,22 +1,26 @@
 """Trains a model from survey files or arrays, and says how good it is."""
 
+import os
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import get_args
+from typing import cast, get_args
 
 from wideep.core import model_file
 from wideep.core.errors import WideepError
 from wideep.core.files import read_scans
 from wideep.core.model import Model
 from wideep.core.scans import Kind, Scans, Window
+from wideep.outputs import require_writable
 from wideep.trainer import training
 from wideep.trainer.calibration import HeldOut
 from wideep.trainer.recipes import recipe_of
 from wideep.trainer.verdict import Verdict, judge
 
 AnySurvey = str | Path | Iterable[str | Path] | Scans
+
+SURVEY_SUFFIXES = (".csv", ".tsv", ".gz", ".jsons")  # `train -o *.csv` must not cost the first of them
 
 
 @dataclass(frozen=True)
@@ -55,8 +59,11 @@ def train(
     chosen, window = recipe_of(recipe, **options), Window(window_s)
     if kind not in (None, *get_args(Kind)):
         raise WideepError(f"there is no signal kind {kind!r}; choose {', '.join(get_args(Kind))}")
-    require_writable(output, report)
-    scans = survey if isinstance(survey, Scans) else read_scans(survey, window)
+    files = [survey] if isinstance(survey, str | os.PathLike | Scans) else list(survey)
+    require_writable(output, report, inputs=files)
+    if output is not None and Path(output).suffix.lower() in SURVEY_SUFFIXES and Path(output).exists():
+        raise WideepError(f"{output} looks like a survey, and would be overwritten: choose another name")
+    scans = survey if isinstance(survey, Scans) else read_scans(cast(list[str | Path], files), window)
     trained = training.train(scans, chosen, kind=kind, window=window, seed=seed, progress=progress)
     result = Training(trained.model, trained.survey, trained.held_out, seed)
     if output is not None:
@@ -64,15 +71,3 @@ def train(
     if report is not None:
         result.write_report(report)
     return result
-
-
-def require_writable(*paths: str | Path | None) -> None:
-    """Refuses, before a long run, the outputs that could not be written after it."""
-    named = [Path(path).resolve() for path in paths if path is not None]
-    for path in named:
-        if path.is_dir():
-            raise WideepError(f"{path} is a folder: name a file to write")
-        if not path.parent.is_dir():
-            raise WideepError(f"cannot write {path}: there is no folder {path.parent}")
-        if named.count(path) > 1:
-            raise WideepError(f"{path} is named for two outputs: give each its own file")

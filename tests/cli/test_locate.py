@@ -140,6 +140,14 @@ def test_an_input_is_never_overwritten(model, scans):
     before = scans.read_bytes()
     with pytest.raises(wideep.WideepError, match="would be overwritten"):
         run("locate", model, scans, "-o", scans)
+    for overwrite in (
+        lambda: wideep.evaluate(model, scans, report=scans),
+        lambda: wideep.train(scans, scans),
+        lambda: wideep.train(iter([scans]), model, report=scans),
+        lambda: wideep.train("another.csv", scans),
+    ):
+        with pytest.raises(wideep.WideepError, match="would be overwritten"):
+            overwrite()
     assert scans.read_bytes() == before
 
 

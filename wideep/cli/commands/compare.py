@@ -6,10 +6,10 @@ from typing import Annotated, Any
 
 import typer
 
-from wideep.cli.commands.locate import spare_inputs
 from wideep.cli.progress import progress_bar
 from wideep.cli.recipe_options import given, with_recipe_options
 from wideep.core.errors import WideepError
+from wideep.outputs import require_writable
 from wideep.trainer.experiments import EXPERIMENTS
 from wideep.trainer.methods import ALL, QUICK
 
@@ -51,7 +51,7 @@ def compare(
     """Measure wideep and other methods on one survey."""
     from wideep import research
 
-    _check_outputs([output], [survey, test, sniffers])
+    require_writable(output, inputs=[survey, test, sniffers])
     options: dict[str, dict[str, object]] = {}
     for setting in settings or []:
         key, equals, value = setting.partition("=")
@@ -102,7 +102,7 @@ def sweep(
 
     if plot and plot.suffix.lower() not in PLOT_FORMS:
         raise WideepError(f"{plot}: a plot's name must end in {', '.join(PLOT_FORMS)}")
-    _check_outputs([output, plot], [survey, test])
+    require_writable(output, plot, inputs=[survey, test])
     with progress_bar() as progress:
         result = research.sweep(
             experiment,
@@ -123,14 +123,6 @@ def sweep(
 
 def _split(lists: list[str] | None) -> list[str]:
     return [one.strip() for text in lists or [] for one in text.split(",") if one.strip()]
-
-
-def _check_outputs(outputs: list[Path | None], inputs: list[Path | None]) -> None:
-    from wideep.training import require_writable
-
-    require_writable(*outputs)
-    for output in outputs:
-        spare_inputs(output, *inputs)
 
 
 def _show(header: list[str], rows: list[list[str]], output: Path | None) -> None:

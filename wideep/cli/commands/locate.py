@@ -7,6 +7,7 @@ import typer
 
 import wideep
 from wideep.core.errors import WideepError
+from wideep.outputs import require_writable
 
 if TYPE_CHECKING:
     from wideep.core.metrics import Accuracy
@@ -46,7 +47,7 @@ def locate(
     ] = None,
 ) -> None:
     """Write the position of each scan in a file."""
-    spare_inputs(output, model, file, site)
+    require_writable(output, inputs=[model, file, site])
     localizer = wideep.load(model, site=site, backend=backend, provider=provider)
     wideep.locate(localizer, file, track=track, offline=offline or ()).write(output)
 
@@ -66,7 +67,6 @@ def evaluate(
     """Measure a model on a file that has true positions."""
     import msgspec
 
-    spare_inputs(report, model, file, site)
     accuracy = wideep.evaluate(model, file, track=track, offline=offline or (), site=site, report=report)
     print(msgspec.json.encode(accuracy).decode() if as_json else _summary(accuracy))
 

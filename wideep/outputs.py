@@ -1,0 +1,22 @@
+"""Refuses, before the work begins, an output that could not be written or that would destroy an input."""
+
+import os
+from collections.abc import Iterable
+from pathlib import Path
+
+from wideep.core.errors import WideepError
+
+
+def require_writable(*outputs: str | Path | None, inputs: Iterable[object] = ()) -> None:
+    """Those of `inputs` that are not paths are in no danger."""
+    read = [Path(one) for one in inputs if isinstance(one, str | os.PathLike) and Path(one).exists()]
+    named = [Path(path).resolve() for path in outputs if path is not None]
+    for path in named:
+        if path.is_dir():
+            raise WideepError(f"{path} is a folder: name a file to write")
+        if not path.parent.is_dir():
+            raise WideepError(f"cannot write {path}: there is no folder {path.parent}")
+        if named.count(path) > 1:
+            raise WideepError(f"{path} is named for two outputs: give each its own file")
+        if path.is_file() and any(map(path.samefile, read)):
+            raise WideepError(f"{path} is an input, and would be overwritten: choose another name")
