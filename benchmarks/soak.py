@@ -23,6 +23,8 @@ from wideep.firmware_bridge.topics import Topics
 from wideep.firmware_bridge.wire import encode_rss, encode_scan
 
 MARK = "5dfeed"  # every stranger's address starts so: the form of a phone's, which costs most to rule out
+# An address carries a 24-bit hash, so one in millions fits any key by chance. None of these fits this one.
+KEY = "irk:00112233445566778899aabbccddeeff"
 IN_FLIGHT = 10_000
 STEP_S = 5
 
@@ -43,7 +45,7 @@ def stranger(number: int, sniffer: str, topics: Topics) -> tuple[str, bytes]:
 def strangers(model: Path, spot: dict[str, float], folder: Path, count: int) -> None:
     topics, sniffers = Topics("home"), list(spot)
     own = [f"wideep/home/{part}/#" for part in ("device", "zone", "gateway", "sniffers")]
-    arguments = "--model", model, "--device", "tag-1", "--device", "irk:" + "0123456789abcdef" * 2
+    arguments = "--model", model, "--device", "tag-1", "--device", KEY
     with (
         Mosquitto(folder, f"allow_anonymous true\nmax_queued_messages {4 * IN_FLIGHT}") as mosquitto,
         mosquitto.listen(*own, "homeassistant/#") as listener,
@@ -59,7 +61,7 @@ def strangers(model: Path, spot: dict[str, float], folder: Path, count: int) -> 
         print(f"{count:,} messages, each from a new stranger, beside one enrolled tag")
         for start in range(0, count, IN_FLIGHT):
             for number in range(start, start + IN_FLIGHT):
-                connection.publish(*stranger(number, sniffers[number % len(sniffers)], topics))
+                connection.publish(*stranger(number, sniffers[number // 3 % len(sniffers)], topics))
             for sniffer, dbm in spot.items():
                 connection.publish(topics.rss(sniffer), encode_rss("ble", [Reading("tag-1", dbm)]))
             wait_for_drops(start + IN_FLIGHT)
