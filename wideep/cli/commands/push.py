@@ -32,7 +32,7 @@ def retrain(
     from wideep.core.atomic import write_atomically
     from wideep.edge.admin import retraining
     from wideep.edge.admin.messages import MODEL_LIST, Answer, Asked, Operation, Request
-    from wideep.training import require_writable
+    from wideep.outputs import require_writable
     from wideep.training import train as train_model
 
     require_writable(output, report)
