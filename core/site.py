@@ -11,6 +11,7 @@ from wideep.core.arrays import Bools, Doubles, Labels
 from wideep.core.atomic import write_atomically
 from wideep.core.errors import WideepError
 from wideep.core.model import Model
+from wideep.core.names import source_key
 from wideep.core.places import Places
 
 VERSION = 1
@@ -50,7 +51,8 @@ class Zone(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     def holds(self, places: Places) -> Bools:
         """Which places lie inside the polygon, or on its edge."""
         near = (places.xy >= np.min(self.polygon, 0)) & (places.xy <= np.max(self.polygon, 0))
-        found: Bools = near.all(axis=1) & self.shares_storey(places)
+        found: Bools = near.all(axis=1)
+        found[found] = self.shares_storey(places[found])
         found[found] = _encloses(np.array(self.polygon), places.xy[found])
         return found
 
@@ -94,8 +96,10 @@ class Site(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
         """
         zone = places.zone.astype(object)
         drawn = sorted(self.zones, key=lambda one: -one.area)
+        keys, placed = _keys(places.zone), np.isfinite(places.xy[:, 0])
         for one in drawn:
-            zone[(places.zone == one.name) & one.shares_storey(places) & np.isfinite(places.xy[:, 0])] = ""
+            rows = np.flatnonzero((keys == source_key(one.name)) & placed)
+            zone[rows[one.shares_storey(places[rows])]] = ""
         for one in drawn:
             zone[one.holds(places)] = one.name
         return replace(places, zone=zone.astype(np.str_))
@@ -142,8 +146,14 @@ def save(site: Site, path: str | Path) -> None:
     write_atomically(Path(path), dumps(site))
 
 
+def _keys(labels: Labels) -> Labels:
+    """The same for every spelling of a label."""
+    spellings, number = np.unique(labels, return_inverse=True)
+    return np.array([source_key(one) for one in spellings.tolist()], np.str_)[number]
+
+
 def _matches(labels: Labels, wanted: str) -> Bools:
-    found: Bools = (labels == wanted) | (labels == "") | (not wanted)
+    found: Bools = (_keys(labels) == source_key(wanted)) | (labels == "") | (not wanted)
     return found
 
 

@@ -110,3 +110,9 @@ def test_a_bad_file_is_refused_with_its_name_and_the_cause(tmp_path, document, c
 def test_a_missing_file_is_refused(tmp_path):
     with pytest.raises(WideepError, match="No such file"):
         site_file.load(tmp_path / "site.json")
+
+
+def test_a_polygon_matches_the_survey_s_labels_in_any_letter_case():
+    places = Places.of([[1, 1], [9, 9]], floor="G", building="Main", zone=["Hall", "Kitchen"])
+    kitchen = Zone("kitchen", ((0, 0), (4, 0), (4, 4), (0, 4)), floor="g", building="MAIN")
+    assert Site(zones=(kitchen,)).label(places).zone.tolist() == ["kitchen", ""]
