@@ -9,7 +9,8 @@ constexpr int kLeastPlaces = 6;
 // Packets get lost anywhere. A source counts as deaf at a place only if it hears less than this share.
 constexpr float kDeaf = 0.15f;
 
-constexpr float kDriftedDb = 6;  // over all kPlaces; fewer must show more
+constexpr float kDriftedDb = 6;
+constexpr float kEnoughPlaces = 9;  // fewer must show more
 constexpr float kMaskedDb = 7;
 constexpr float kMendedDb = 4;
 // If more of a scan's sources than this share disagree, the map is at fault and masking cannot help.
@@ -72,7 +73,7 @@ void DriftWatch::judge(int source, const std::vector<Residual>& peers) {
   const float size_db = std::abs(drift.residual_db);
   if (drift.places < kLeastPlaces) return;
   if (size_db < kMendedDb) drift.drifted = drift.masked = false;
-  if (size_db > kDriftedDb * std::sqrt(float(kPlaces) / drift.places) && !drift.masked) {
+  if (size_db > kDriftedDb * std::sqrt(std::max(1.0f, kEnoughPlaces / drift.places)) && !drift.masked) {
     int masked = 1;
     for (const Residual& peer : peers) {
       const Drift& other = of(peer.source);
