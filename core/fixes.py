@@ -37,8 +37,8 @@ class Fixes:
     def __len__(self) -> int:
         return len(self.records)
 
-    def __getitem__(self, rows: Indices | Bools | slice) -> "Fixes":
-        return Fixes(self.records[rows], self._cells)
+    def __getitem__(self, rows: int | Indices | Bools | slice) -> "Fixes":
+        return Fixes(np.atleast_1d(self.records[rows]), self._cells)
 
     def __repr__(self) -> str:
         columns = ("xy", "floor", "building", "zone", "radius_m", "state", "sources")

@@ -151,3 +151,8 @@ def test_fixes_can_be_made_from_places_and_sliced():
     fixes = Fixes.of(CELLS, radius_m=2, state=["live", "stale", "away"])[1:]
     assert (fixes.zone.tolist(), fixes.state.tolist()) == (["lab", "loft"], ["stale", "away"])
     assert (fixes.xy.tolist(), fixes.radius_m.tolist()) == ([[10, 0], [10, 10]], [2, 2])
+
+
+def test_one_row_of_fixes_is_one_fix():
+    fixes = Localizer(random_model()).locate(np.linspace(-90, -40, 36).reshape(3, 12))
+    assert [fix.xy.tolist() for fix in fixes] == [[xy] for xy in fixes.xy.tolist()]

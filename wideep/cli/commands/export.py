@@ -5,7 +5,8 @@ from typing import Annotated
 
 import typer
 
-from wideep.cli.commands.locate import ModelArgument, spare_inputs
+from wideep.cli.commands.locate import ModelArgument
+from wideep.outputs import require_writable
 
 app = typer.Typer()
 
@@ -20,6 +21,6 @@ def export(
     from wideep.core.atomic import write_atomically
     from wideep.core.onnx_graph import localizer_graph
 
-    spare_inputs(onnx, model)
+    require_writable(onnx, inputs=[model])
     write_atomically(onnx, localizer_graph(model_file.load(model)).SerializeToString())
     print(f"Wrote {onnx}. Its `sources` metadata names the columns of `rss` and `offline`.")
