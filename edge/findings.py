@@ -69,7 +69,7 @@ def _of_site(gateway: "Gateway") -> Iterator[Finding]:
     ours = any(sniffer.firmware == "wideep" for sniffer in gateway.sniffers)
     if ours and not gateway.config.all_devices and len(gateway.devices.resolver.identities()) > CAPACITY:
         problem = f"More identities are enrolled than the {CAPACITY:,} that wideep's firmware can watch for."
-        yield Finding("long_watch_list", "note", "", problem, "Split the site, or forget some devices.")
+        yield Finding("long_watch_list", "warning", "", problem, "Split the site, or forget some devices.")
     for name in gateway.config.devices.keys() - {device.name for device in gateway.devices}:
         problem = f"The config has [devices.{name}], but no device has that name."
         yield Finding("unused_settings", "note", name, problem, "Use a name from `wideep device list`.")
@@ -88,6 +88,9 @@ def _of_model(gateway: "Gateway") -> Iterator[Finding]:
     if (kind := gateway.localizer.model.kind) and kind != gateway.kind:
         problem = f"The model is for {kind}, and the config says {gateway.kind}."
         yield Finding("wrong_model", "error", "", problem, "Push another model, or correct `kind`.")
+    for zone in sorted({one.name for one in gateway.site.zones} - set(gateway.zones)):
+        problem = f"The zone {zone} holds no cell of the model, so nothing is ever found in it."
+        yield Finding("empty_zone", "warning", zone, problem, "Redraw it, or survey there and retrain.")
     for drift in gateway.drift():
         way = "stronger" if drift.residual_db > 0 else "weaker"
         problem = f"{drift.source} reads {abs(drift.residual_db):.0f} dB {way} than in the survey"

@@ -27,6 +27,7 @@ from wideep.edge.intake import Heard, Intake
 from wideep.edge.positions import positions_of
 from wideep.edge.scanning import Scanning
 from wideep.edge.sniffers import Sniffers
+from wideep.firmware_bridge.identities import default_name
 from wideep.firmware_bridge.link import Link
 from wideep.firmware_bridge.reports import Kind, Report
 from wideep.firmware_bridge.topics import Topics, check_name
@@ -84,8 +85,16 @@ class Gateway:
     def enrol(self, name: str, identities: Iterable[str], standing: Standing = "enrolled") -> Device:
         check_name(name, "device")
         identities = list(identities)
-        for owner in map(self.devices.resolver.resolve, identities):
-            if owner and owner != name and (other := self.devices.get(owner)) and other.standing == "run":
+        # It may have been followed already, under the name that --device or --all-devices gave it.
+        for identity in identities:
+            guest = default_name(identity) if self.config.all_devices else None
+            owner = self.devices.resolver.resolve(identity) or guest
+            if (
+                owner
+                and owner != name
+                and (other := self.devices.get(owner))
+                and other.standing != "enrolled"
+            ):
                 self.forget(owner)
         is_new = name not in self.devices
         device = self.devices.add(name, identities, standing)

@@ -9,6 +9,7 @@ import numpy as np
 from wideep.core.model import Model
 from wideep.core.names import source_key
 from wideep.edge.scanning import Scanning
+from wideep.firmware_bridge.adapters.espresense import V4_SMOOTHING_S
 from wideep.firmware_bridge.reports import Kind, Report, Setting
 
 MAX_UNKNOWN = 256  # boards that the model does not name
@@ -49,7 +50,7 @@ class Sniffer:
     @property
     def smoothing_s(self) -> float:
         """How far back the board's own averaging reaches."""
-        return 15.0 if self.firmware == "espresense-v4" else 0.0
+        return V4_SMOOTHING_S if self.firmware == "espresense-v4" else 0.0
 
     @property
     def patience_s(self) -> float:

@@ -4,6 +4,7 @@ from dataclasses import replace
 import msgspec
 from prometheus_client.parser import text_string_to_metric_families
 
+from wideep.core.site import Site, Zone
 from wideep.edge.health import Health, health
 from wideep.edge.prometheus import render
 
@@ -23,6 +24,11 @@ def test_a_healthy_site_has_no_findings(rig, in_kitchen):
     rig.pass_seconds(100, in_kitchen)
     assert found(rig) == set()
     assert {(sniffer.online, sniffer.rate_hz) for sniffer in health(rig.gateway).sniffers} == {(True, 1)}
+
+
+def test_a_zone_that_can_never_be_reported_is_named(rig):
+    rig.gateway.site = Site(zones=(Zone("shed", ((90, 90), (95, 90), (95, 95))),))
+    assert ("empty_zone", "shed") in found(rig)
 
 
 def test_an_empty_site_is_told_what_it_lacks(make_rig):

@@ -148,6 +148,15 @@ def test_all_devices_admits_fixed_addresses_until_they_have_left(make_rig, simul
     assert "c21100ab34f0" not in str(rig.retained)
 
 
+def test_a_guest_that_is_enrolled_is_counted_once(make_rig, simulated):
+    rig, heard = make_rig("all_devices = true"), {"C2:11:00:AB:34:F0": simulated.levels(3, 11)}
+    rig.pass_seconds(3, heard)
+    rig.gateway.enrol("keys", ["c21100ab34f0"])
+    rig.pass_seconds(3, heard)
+    assert rig.retained["wideep/home/zone/kitchen/occupancy"] == b"1"
+    assert [device.name for device in rig.gateway.devices] == ["ana", "keys"]
+
+
 def test_a_tag_is_located_by_its_own_scan(make_rig, simulated):
     rig = make_rig(model=replace(simulated.model, kind="apscan"))
     rig.link.deliver("wideep/home/tag/tag-1/scan", encode_scan(simulated.levels(19, 3) | {"hotspot": -40}))
