@@ -87,15 +87,10 @@ class Gateway:
         identities = list(identities)
         # It may have been followed already, under the name that --device or --all-devices gave it.
         for identity in identities:
-            guest = default_name(identity) if self.config.all_devices else None
-            owner = self.devices.resolver.resolve(identity) or guest
-            if (
-                owner
-                and owner != name
-                and (other := self.devices.get(owner))
-                and other.standing != "enrolled"
-            ):
-                self.forget(owner)
+            guest = default_name(identity) if self.config.all_devices else ""
+            other = self.devices.get(self.devices.resolver.resolve(identity) or guest)
+            if other and other.name != name and other.standing != "enrolled":
+                self.forget(other.name)
         is_new = name not in self.devices
         device = self.devices.add(name, identities, standing)
         if is_new:
