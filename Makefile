@@ -2,7 +2,7 @@ PYTHON ?= python3
 OLDEST_PYTHON ?= python3.10
 BIN := .venv/bin
 FOLDERS := core edge firmware_bridge trainer
-BENCHMARKS ?= accuracy tracking replayed_walks speed gateway files espresense
+BENCHMARKS ?= accuracy tracking replayed_walks speed gateway files espresense page administration
 export WIDEEP_DATA ?= $(abspath $(wildcard ../shared/data))
 
 .PHONY: setup demo test lint bench dist aarch64 test-aarch64 test-sanitized test-installed test-oldest

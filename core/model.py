@@ -32,8 +32,10 @@ class Fusion(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     # within the storey if the centroid is local.
     radius_gain: Positive = 1.5
     least_spread_m: NotNegative = 0.5
-    # A scan is `unknown` when its least distance exceeds this share of the scaled scan's length.
+    # A scan is `unknown` when its least distance exceeds this share of the scaled scan's length,
+    # or `distance_limit`. The first finds faint scans that fit nowhere, and the second loud ones.
     misfit_limit: Positive = 1e9
+    distance_limit: Positive = 1e9
     # How far the survey's own heard levels lie above the radio map: the zero of a device's offset.
     usual_excess_db: Annotated[float, msgspec.Meta(ge=-100, le=100)] = 0.0
 

@@ -14,9 +14,9 @@ from wideep.core.places import Places
 from wideep.core.scans import Scans
 
 _COVERAGE = 0.9
-_REACH = 3.0  # in errors at that percentile: a cell farther than this is another place, not a neighbour
+_REACH = 2.5  # in errors at that percentile: a cell farther than this is another place, not a neighbour
 _STRANGE = 0.99  # share of ordinary scans that must fit
-_MISFIT_MARGIN = 1.25
+_MARGINS = (1.25, 1.75)  # relative, absolute; a device that is stronger than the survey's raises the second
 _OWN_SCANS = 2000
 _WORSE_DAY_DB = 3.0
 
@@ -51,19 +51,25 @@ def calibrate(fusion: Fusion, trials: Sequence[Trial], survey: Scans) -> tuple[F
     return fusion, HeldOut(rows, fold, _locate(trials, fusion, survey))
 
 
-def misfit_limit(model: Model, trials: Sequence[Trial], survey: Scans, rng: np.random.Generator) -> float:
-    """Above the misfit of held-out scans, and of the survey's own on a worse day: a survey can be too clean."""
+def misfit_limits(
+    model: Model, trials: Sequence[Trial], survey: Scans, rng: np.random.Generator
+) -> tuple[float, float]:
+    """The relative and the absolute distance above which a scan fits nowhere.
+
+    They admit held-out scans, and the survey's own with more noise, because a survey can be too clean.
+    """
     own = survey[rng.permutation(len(survey))[:_OWN_SCANS]]
     noise_db = rng.normal(0, _WORSE_DAY_DB, own.rss_dbm.shape).astype(np.float32)
-    misfits = [_misfit(model, replace(own, rss_dbm=own.rss_dbm + noise_db))]
+    misfits = [_misfits(model, replace(own, rss_dbm=own.rss_dbm + noise_db))]
     if trials:
-        misfits.append(np.concatenate([_misfit(trial.model, survey[trial.rows]) for trial in trials]))
-    return _MISFIT_MARGIN * max(float(np.quantile(misfit, _STRANGE)) for misfit in misfits)
+        misfits.append(np.concatenate([_misfits(trial.model, survey[trial.rows]) for trial in trials]))
+    relative, absolute = np.max([np.quantile(each, _STRANGE, axis=0) for each in misfits], axis=0) * _MARGINS
+    return float(relative), float(absolute)
 
 
-def _misfit(model: Model, scans: Scans) -> Doubles:
+def _misfits(model: Model, scans: Scans) -> Doubles:
     least = Localizer(model).score(scans.rss_dbm, scans.offline).min(axis=1)
-    return np.asarray(least / np.linalg.norm(model.scale(scans.rss_dbm), axis=1).clip(0.01), np.float64)
+    return np.column_stack([least / np.linalg.norm(model.scale(scans.rss_dbm), axis=1).clip(0.01), least])
 
 
 def _locate(trials: Sequence[Trial], fusion: Fusion, survey: Scans) -> Fixes:

@@ -10,7 +10,7 @@ import numpy as np
 from wideep.core.model import Fusion, Model, SelfTest
 from wideep.core.scans import Scans
 from wideep.core.tracker import usual_excess_db
-from wideep.trainer.calibration import HeldOut, Trial, calibrate, misfit_limit
+from wideep.trainer.calibration import HeldOut, Trial, calibrate, misfit_limits
 from wideep.trainer.device_offsets import level_devices
 from wideep.trainer.folds import point_folds
 from wideep.trainer.joint_training import train_bank
@@ -18,6 +18,9 @@ from wideep.trainer.layout import lay_out
 from wideep.trainer.recipes import DefaultRecipe
 from wideep.trainer.shared_bank import TAU, SharedBank
 
+# A centroid minimises the squared error. Under a sharper posterior it moves towards the median, which
+# minimises the distance.
+_SHARPENING = 0.75
 _FOLDS = 5
 _MOST_TRIALS = 3
 _ENOUGH_POINTS = 60  # held out, over all trials
@@ -44,10 +47,9 @@ def fit(
         rows = np.sort(rng.permutation(np.flatnonzero(fold == number))[:_MOST_HELD_OUT])
         trials.append(Trial(fit_once(survey[fold != number], brief, rng, stepped)[0], rows))
     fusion, held_out = calibrate(model.fusion, trials, survey) if trials else (model.fusion, None)
+    relative, absolute = misfit_limits(model, trials, survey, rng)
     fusion = msgspec.structs.replace(
-        fusion,
-        misfit_limit=misfit_limit(model, trials, survey, rng),
-        usual_excess_db=usual_excess_db(model, survey),
+        fusion, misfit_limit=relative, distance_limit=absolute, usual_excess_db=usual_excess_db(model, survey)
     )
     return replace(model, fusion=fusion), held_out
 
@@ -59,5 +61,5 @@ def fit_once(
     layout = lay_out(survey, recipe.max_cells, rng)
     bank = train_bank(layout, recipe, rng, stepped)
     untested = SelfTest(survey.rss_dbm[:0], np.zeros((0, len(layout.cells)), np.float32))
-    scale, fusion = layout.levels.scale, Fusion(tau=TAU)
+    scale, fusion = layout.levels.scale, Fusion(tau=_SHARPENING * TAU)
     return Model(survey.sources, scale, bank.quantised(), layout.cells, layout.prior, fusion, untested), bank

@@ -13,7 +13,7 @@ _DOUBT = 20  # readings' worth of belief that a device is like the others
 
 
 def level_devices(survey: Scans) -> Scans:
-    """Takes out each device's mean offset from what the other points predict. The usual scan keeps its level."""
+    """Takes out each device's mean offset from what the other points predict. The overall level stays."""
     names, device = np.unique(survey.device, return_inverse=True)
     if len(names) < 2 or not survey.places.has_xy:
         return survey

@@ -1,4 +1,4 @@
-"""Splits a survey by place. Scans of one point are near copies, so a split by row would flatter any method."""
+"""Splits a survey by place. A point's scans are near copies, so a split by row would flatter any method."""
 
 import numpy as np
 

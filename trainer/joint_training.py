@@ -14,12 +14,13 @@ from wideep.trainer.tf import tf
 
 _SCANS = 48  # in a step
 _RIVALS = 200  # about how many cells a step of a large bank scores
+_CELLS_PER_STEP = 500
 _PRETRAINING = 0.03  # share of the steps
-_RATE = 0.05
+_RATE = 0.08
 _WARM_UP = 20  # steps
-_TARGET_WIDTH = 0.7  # pitches of the grid
+_TARGET_WIDTH = 0.4  # pitches of the grid
 
-Step = Callable[..., None]
+Batch = tuple[Floats | Indices, ...]
 
 
 def train_bank(
@@ -42,20 +43,30 @@ def train_bank(
         return -tf.reduce_sum(target * tf.nn.log_softmax(score + log_count)) / _SCANS
 
     per_cell = len(layout.spots.where) // len(layout.cells)
-    chance = np.repeat(layout.prior.astype(np.float64), per_cell)
-    pretraining = int(recipe.steps * _PRETRAINING)
-    step = _adam(denoising_loss, bank.variables, pretraining)
-    for _ in range(pretraining):
-        spots = rng.integers(len(chance), size=_SCANS)
-        step(spots // per_cell, *noise.draw(spots))
-        stepped()
-    step = _adam(placing_loss, bank.variables, recipe.steps - pretraining)
+    # A step of a large bank trains one neighbourhood, so such a bank takes several for each of the recipe's.
+    repeats = max(round(len(layout.cells) / _CELLS_PER_STEP), 1)
     contests = _contests(layout, rng)
-    for _ in range(recipe.steps - pretraining):
+
+    def denoising_batch() -> Batch:
+        spots = rng.integers(len(layout.spots.where), size=_SCANS)
+        return spots // per_cell, *noise.draw(spots)
+
+    def placing_batch() -> Batch:
         homes, cells, log_count = next(contests)
         spots = homes * per_cell + rng.integers(per_cell, size=_SCANS)
-        step(cells, log_count, layout.spots.where[spots].astype(np.float32), noise.draw(spots)[1])
-        stepped()
+        return cells, log_count, layout.spots.where[spots].astype(np.float32), noise.draw(spots)[1]
+
+    pretraining = int(recipe.steps * _PRETRAINING)
+    stages: list[tuple[Callable[..., Tensor], Callable[[], Batch], int]] = [
+        (denoising_loss, denoising_batch, pretraining),
+        (placing_loss, placing_batch, recipe.steps - pretraining),
+    ]
+    for loss, batch, steps in stages:
+        step = _adam(loss, batch(), bank.variables, steps * repeats)
+        for _ in range(steps):
+            for _ in range(repeats):
+                step(*batch())
+            stepped()
     return bank
 
 
@@ -79,7 +90,7 @@ def _contests(layout: Layout, rng: np.random.Generator) -> Iterator[tuple[Indice
         yield drawn, alike[chosen], -np.log(inclusion[chosen], dtype=np.float32)
 
 
-def _adam(loss: Callable[..., Tensor], variables: list[Tensor], steps: int) -> Step:
+def _adam(loss: Callable[..., Tensor], example: Batch, variables: list[Tensor], steps: int) -> Tensor:
     """One graph for a step of Adam on `loss`, at a rate that falls to zero over `steps`."""
     moments = [[tf.Variable(tf.zeros_like(variable)) for _ in range(2)] for variable in variables]
     taken = tf.Variable(0.0)
@@ -106,13 +117,5 @@ def _adam(loss: Callable[..., Tensor], variables: list[Tensor], steps: int) -> S
                     grad=tf.convert_to_tensor(gradient),
                 )
 
-    graph = None
-
-    def run(*batch: Floats | Indices) -> None:
-        nonlocal graph
-        if graph is None:
-            shapes = [tf.TensorSpec([None, *array.shape[1:]], array.dtype) for array in batch]
-            graph = tf.function(step, autograph=False).get_concrete_function(*shapes)
-        graph(*batch)
-
-    return run
+    shapes = [tf.TensorSpec([None, *array.shape[1:]], array.dtype) for array in example]
+    return tf.function(step, autograph=False).get_concrete_function(*shapes)

@@ -34,8 +34,8 @@ class Field:
 
 def krige(storeys: Sequence[Samples]) -> list[Field]:
     """A field for each storey. They share the length and the noise that best predict left-out points."""
-    misses = [sum(_misses(storey, length_m) for storey in storeys) for length_m in _LENGTHS_M]
-    length, noise = np.unravel_index(np.argmin(misses), np.shape(misses))
+    misses = np.sum([[_misses(storey, length_m) for length_m in _LENGTHS_M] for storey in storeys], axis=0)
+    length, noise = np.unravel_index(misses.argmin(), misses.shape)
     return [_solve(storey, _LENGTHS_M[length], _NOISES[noise]) for storey in storeys]
 
 

@@ -17,9 +17,12 @@ from wideep.trainer.survey_points import Points, in_space
 
 _CELLS_PER_SPACING = 2.4
 _FINEST_M = 0.3
-_REACH = 0.6  # spacings from a survey point within which the ground counts as walked
+_LEAST_CELLS = 200  # roughly: a survey of a few points gets more cells between them
+_OVERHANG_M = 1.5  # beyond the outermost points
+_MARGIN = 0.4  # spacings from a survey point within which the ground counts as walked
+_BRIDGE = 1.0  # or this many, for ground that has points on opposite sides
 _DENSITY_WIDTH = 0.7  # spacings
-_DENSITY_POWER = 0.5  # where the survey is dense, people go more often; but not in proportion
+_DENSITY_POWER = 0.6  # where the survey is dense, people go more often; but not in proportion
 _SPOTS_PER_CELL = 4
 _NEARBY = 8
 _BLIND = 2.0  # spacings from the last point at which a source was online
@@ -81,24 +84,32 @@ def _on_grid(survey: Scans, max_cells: int, rng: np.random.Generator) -> Layout:
 
 
 def _grid(points: Points, max_cells: int) -> tuple[Places, float]:
-    """The grid's nodes near a survey point, each with the labels of its nearest one, and the grid's pitch."""
-    places, storey = points.places, points.places.storeys()
+    """The grid's nodes on walked ground, each with the labels of its nearest point, and the grid's pitch."""
+    places, storey, spacing_m = points.places, points.places.storeys(), points.spacing_m
     if max_cells <= storey.max():
         raise WideepError(f"max_cells is {max_cells}, but the survey has {storey.max() + 1} floors")
-    reach_m, middle = _REACH * points.spacing_m, places.xy.mean(axis=0)
-    pitch_m = max(points.spacing_m / _CELLS_PER_SPACING, _FINEST_M)
+    pitch_m = max(spacing_m / max(_CELLS_PER_SPACING, (_LEAST_CELLS / len(places)) ** 0.5), _FINEST_M)
+    middle, low, high = places.xy.mean(axis=0), places.xy.min(axis=0), places.xy.max(axis=0)
     while True:
-        side = np.arange(-(steps := int(reach_m / pitch_m) + 1), steps + 1)
+        side = np.arange(-(steps := int(_BRIDGE * spacing_m / pitch_m) + 1), steps + 1)
         around = np.stack(np.meshgrid(side, side), axis=-1).reshape(-1, 2)
         exact = (places.xy - middle) / pitch_m
         nodes = np.rint(exact)[:, None] + around
-        apart_m = np.linalg.norm(nodes - exact[:, None], axis=2) * pitch_m
-        point, node = np.nonzero((apart_m <= reach_m) | ~around.any(axis=1))
-        nearest_first = apart_m[point, node].argsort(kind="stable")
-        point, node = point[nearest_first], node[nearest_first]
-        kept = np.unique(np.column_stack([storey[point], nodes[point, node]]), axis=0, return_index=True)[1]
-        if len(kept) <= max_cells:
-            return replace(places[point[kept]], xy=middle + nodes[point, node][kept] * pitch_m), pitch_m
+        to_point = (exact[:, None] - nodes) * pitch_m / spacing_m
+        apart, own = np.linalg.norm(to_point, axis=2), np.abs(around).sum(axis=1) == 0
+        pairs = np.argwhere((apart <= _BRIDGE) | own)
+        point, near = pairs[apart[tuple(pairs.T)].argsort(kind="stable")].T
+        keys = np.column_stack([storey[point], nodes[point, near]])
+        keys, nearest, node = np.unique(keys, axis=0, return_index=True, return_inverse=True)
+        # Between points, the ways to them cancel out. Beyond the survey's edge, they do not.
+        pull = np.column_stack([np.bincount(node, axis) for axis in to_point[point, near].T])
+        walked = np.linalg.norm(pull, axis=1) / np.bincount(node) <= _MARGIN
+        walked[node[apart[point, near] <= _MARGIN]] = True
+        xy = middle + keys[:, 1:] * pitch_m
+        walked &= (np.abs(xy - xy.clip(low, high)) <= _OVERHANG_M).all(axis=1)
+        walked[node[own[near]]] = True
+        if walked.sum() <= max_cells:
+            return replace(places[point[nearest[walked]]], xy=xy[walked]), pitch_m
         pitch_m *= 1.05
 
 

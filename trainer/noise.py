@@ -1,4 +1,4 @@
-"""The default recipe's noise injector: draws fresh scans at any spot, with the survey's own kinds of noise."""
+"""The default recipe's noise injector: draws fresh scans anywhere, with the survey's own kinds of noise."""
 
 import numpy as np
 
@@ -14,9 +14,9 @@ _GHOSTS = 0.05  # share of scans
 # Each pair is for a site of few sources, then of many. With a dozen, the overall level and every single
 # reading say where a device is; with many, the bank can afford to doubt both, and their noise is correlated.
 _FEW, _MANY = 12, 36
-_BORROWED = (0.1, 0.5)  # share of scans that take a real scan's noise whole
-_GAIN_DB = (1.0, 3.0)
-_DOUBT = (0.15, 1.0)  # share of the recipe's masking and Gaussian noise
+_BORROWED = (0.15, 0.5)  # share of scans that take a real scan's noise whole
+_GAIN_DB = (1.0, 4.5)
+_DOUBT = (0.08, 1.0)  # share of the recipe's masking and Gaussian noise
 
 
 class NoiseInjector:
@@ -65,10 +65,10 @@ class NoiseInjector:
         return (clean / span_db).clip(0, 1), noisy
 
     def _scan_of(self, points: Indices) -> Indices:
-        return self._by_point[self._starts[points] + self._rng.integers(self._sizes[points])]
+        return np.take(self._by_point, self._starts[points] + self._rng.integers(self._sizes[points]))
 
     def _from_histogram(self, level_db: Floats) -> Floats:
-        """Each source on its own takes the noise of a real reading whose expected level was about the same."""
+        """Each source on its own takes the noise of a real reading of about the same expected level."""
         audible = level_db > _AUDIBLE_DB
         expected = level_db[audible]
         blurred = expected + 0.7 * self._rng.standard_normal(len(expected), np.float32)
@@ -81,7 +81,7 @@ class NoiseInjector:
         return drawn
 
     def _from_neighbours(self, spots: Indices) -> Floats:
-        """A nearby real scan, moved along the map. It keeps what sources have in common; NaN where offline."""
+        """A nearby real scan, moved along the map. It keeps the noise that sources share; NaN if offline."""
         layout, rng = self._layout, self._rng
         points = layout.spots.nearby[spots, rng.integers(layout.spots.nearby.shape[1], size=len(spots))]
         real, there = layout.levels.of_scan[self._scan_of(points)], layout.left_out_db[points]

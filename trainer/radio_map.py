@@ -4,7 +4,7 @@ A level is in dB above `low_dbm`, which lies just under the survey's weakest rea
 offline is NaN: missing data.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy.sparse import csr_array
@@ -18,6 +18,7 @@ from wideep.trainer.path_loss import PathLoss, fit_path_loss
 from wideep.trainer.survey_points import Points, storeys_in, survey_points
 
 _MARGIN_DB = 3.0
+_BANDS = 10
 _SCANS_TO_SETTLE = 3  # a point of this many scans is twice as noisy as one of very many
 
 
@@ -67,13 +68,39 @@ class RadioMap:
         return level_db
 
     def dbm_at(self, places: Places) -> Floats:
-        return self.level_at(places).clip(0) + self.levels.low_dbm
+        return np.asarray(self.level_at(places).clip(0) + self.levels.low_dbm)
 
 
 def fit_radio_map(survey: Scans) -> RadioMap:
     """Per storey, a path-loss trend, and a Gaussian process over what the trend leaves."""
     levels, points = Levels.of(survey), survey_points(survey.places)
     measured_db = levels.means(points.of_scan)
+    first = _fit(levels, points, measured_db)
+    unheard = np.where(survey.offline, np.nan, levels.of_scan == 0).astype(np.float32)
+    missed = replace(levels, of_scan=unheard).means(points.of_scan)
+    return _fit(levels, points, measured_db + missed * _level_of_misses(first.left_out_db, missed))
+
+
+def _level_of_misses(expected_db: Doubles, missed: Doubles) -> Doubles:
+    """The mean true level of a reading that was not heard, from the share `missed` at each point.
+
+    Even the strongest sources lose some packets. That many misses say nothing about the level; the rest, at
+    weaker levels, mean that the signal was too weak.
+    """
+    audible = (expected_db > 1) & np.isfinite(missed)
+    if audible.sum() < _BANDS:
+        return np.zeros(expected_db.shape)
+    order = expected_db[audible].argsort()
+    level_db, share = (
+        np.array([band.mean() for band in np.array_split(values[audible][order], _BANDS)])
+        for values in (expected_db, missed)
+    )
+    lost = min(share[-1], 0.5)
+    by_chance = np.interp(expected_db, level_db, lost / share.clip(max(lost, 1e-6)))
+    return np.asarray(by_chance * expected_db.clip(0) / (1 - lost))
+
+
+def _fit(levels: Levels, points: Points, measured_db: Doubles) -> RadioMap:
     noisiness = 1 + _SCANS_TO_SETTLE / np.bincount(points.of_scan)
     noisiness /= noisiness.mean()
     storey, xy = points.places.storeys(), points.places.xy

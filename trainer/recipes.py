@@ -26,7 +26,7 @@ class DefaultRecipe(_Options, frozen=True, kw_only=True):
     support: Annotated[int, Meta(ge=1, le=4096, description="Sources that each cell looks at.")] = 48
     max_cells: Annotated[int, Meta(ge=1, description="Most cells in the bank.")] = 1500
     steps: Annotated[int, Meta(ge=1, description="Steps of joint training.")] = 1000
-    masking: Masking = 0.08
+    masking: Masking = 0.15
     gaussian: Gaussian = 0.02
 
 

@@ -3,12 +3,14 @@
 from dataclasses import dataclass, replace
 
 import numpy as np
+from scipy.sparse.csgraph import connected_components
 from scipy.spatial import KDTree
 
 from wideep.core.arrays import Doubles, Indices
 from wideep.core.places import Places
 
 _MERGE_M = 0.3  # places closer than this are one point
+_HUDDLE_M = 0.7  # from its middle; anything wider is a path
 _MOST_IN_A_STOREY = 1200  # the radio map costs the cube of this
 _STOREY_GAP_M = 1e4
 
@@ -29,12 +31,26 @@ def survey_points(places: Places) -> Points:
         if np.bincount(storey[first]).max() <= _MOST_IN_A_STOREY:
             break
         merge_m *= 1.25
-    sums = np.stack([np.bincount(of_scan, axis) for axis in places.xy.T], axis=1)
-    points = replace(places[first], xy=sums / np.bincount(of_scan)[:, None])
+    of_scan = _huddles(_middles(places, of_scan))[of_scan]
+    points = _middles(places, of_scan)
     where = in_space(points, points)
     gaps = KDTree(where).query(where, k=[2, 3, 4, 5])[0]
     gaps = np.where(gaps < _STOREY_GAP_M / 2, gaps, merge_m).max(axis=1)
     return Points(points, of_scan, max(float(np.median(gaps)), merge_m))
+
+
+def _middles(places: Places, group: Indices) -> Places:
+    sums = np.stack([np.bincount(group, axis) for axis in places.xy.T], axis=1)
+    return replace(places[np.unique(group, return_index=True)[1]], xy=sums / np.bincount(group)[:, None])
+
+
+def _huddles(places: Places) -> Indices:
+    """One number for places that huddle apart from the rest: a standing surveyor whose position jitters."""
+    tree = KDTree(in_space(places, places))
+    group = connected_components(tree.sparse_distance_matrix(tree, 1.5 * _MERGE_M), directed=False)[1]
+    astray = np.linalg.norm(places.xy - _middles(places, group).xy[group], axis=1) > _HUDDLE_M
+    alone = np.bincount(group, astray)[group] > 0
+    return np.unique(np.where(alone, len(group) + np.arange(len(group)), group), return_inverse=True)[1]
 
 
 def squares(places: Places, side_m: float) -> Indices:

@@ -18,7 +18,7 @@ log = logging.getLogger(__name__)
 def usable(survey: Scans) -> Scans:
     """The scans that have a place and hear something, with the sources that they hear."""
     has_xy = survey.places.has_xy
-    placed = np.isfinite(survey.places.xy).all(axis=1) if has_xy else survey.places.zone != ""
+    placed = np.isfinite(survey.places.xy.sum(axis=1)) if has_xy else survey.places.zone != ""
     if not placed.any():
         raise WideepError("the survey does not say where its scans were made: it needs x and y, or a zone")
     if not placed.all():
@@ -27,9 +27,14 @@ def usable(survey: Scans) -> Scans:
     heard = np.isfinite(survey.rss_dbm) & placed[:, None]
     if not heard.any():
         raise WideepError("no scan of the survey hears any source")
-    sources = [name for name, ever in zip(survey.sources, heard.any(axis=0), strict=True) if ever]
-    survey = survey[heard.any(axis=1)].aligned(sources)
+    sources = [name for name, ever in zip(survey.sources, heard.sum(axis=0), strict=True) if ever]
+    survey = survey[np.flatnonzero(heard.any(axis=1))].aligned(sources)
 
+    for column, labels in {"floor": survey.places.floor, "building": survey.places.building}.items():
+        if 0 < (blank := (labels == "").sum()) < len(survey):
+            raise WideepError(
+                f"{blank} of the survey's {len(survey)} scans have no {column}; give it for all"
+            )
     if has_xy:
         _check_extent(survey)
     point = survey_points(survey.places).of_scan if has_xy else survey.places.points()
@@ -39,7 +44,7 @@ def usable(survey: Scans) -> Scans:
     means_db = Levels.of(survey).means(point)
     if np.nanmax(np.nanmax(means_db, axis=0) - np.nanmin(means_db, axis=0)) < _LEAST_CONTRAST_DB:
         raise WideepError(
-            f"the survey is too flat: no source's level differs by {_LEAST_CONTRAST_DB:g} dB between its places; "
+            f"the survey is too flat: no source differs by {_LEAST_CONTRAST_DB:g} dB between its places; "
             "check that the surveyed device is the one that was carried"
         )
     return survey

@@ -36,7 +36,7 @@ void Cells::log_weights(const Evidence& evidence, int begin, int end, float* out
 }
 
 bool Cells::any_fits(const Evidence& evidence, int begin, int end) const {
-  const float limit = fusion.misfit_limit * evidence.length;
+  const float limit = std::min(fusion.misfit_limit * evidence.length, fusion.distance_limit);
   int fits = 0;
   for (int i = begin; i < end; ++i) fits |= evidence.distance[i] <= limit;
   return fits;

@@ -25,7 +25,7 @@ inline Fix nowhere(State state) {
 // core/model.py's Fusion says what these mean.
 struct Fusion {
   bool by_variance;
-  float tau, least_variance, radius_gain, least_spread_m, misfit_limit;
+  float tau, least_variance, radius_gain, least_spread_m, misfit_limit, distance_limit;
 };
 
 // A margin that loses nothing that a float can hold.

@@ -56,6 +56,7 @@ def scans_of(model, count):
         kernel=st.sampled_from(["fixed", "fixed", "variance"]),
         centroid=st.sampled_from(["local", "local", "all"]),
         reach_m=st.sampled_from([10.0, 1e9]),
+        distance_limit=st.sampled_from([0.3, 1e9]),
         misfit_limit=st.sampled_from([0.15, 0.3, 0.7, 1e9]),
     ),
     st.sampled_from(KERNELS),

@@ -6,7 +6,6 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 import wideep
-from wideep.core.errors import WideepError
 from wideep.outputs import require_writable
 
 if TYPE_CHECKING:
@@ -91,8 +90,3 @@ def _summary(accuracy: "Accuracy") -> str:
     lines += [f"{name:18}{value:9.2f} m" for name, value in errors_m.items() if value is not None]
     lines += [f"{name:18}{100 * value:9.1f} %" for name, value in rates.items() if value is not None]
     return "\n".join(lines)
-
-
-def spare_inputs(output: Path | None, *inputs: Path | None) -> None:
-    if output and output.exists() and any(one and one.exists() and output.samefile(one) for one in inputs):
-        raise WideepError(f"{output} is an input, and would be overwritten: choose another name")

@@ -6,7 +6,6 @@ from typing import Annotated, Any, cast
 import typer
 
 import wideep
-from wideep.cli.commands.locate import spare_inputs
 from wideep.cli.progress import progress_bar
 from wideep.cli.recipe_options import given, with_recipe_options
 
@@ -34,8 +33,6 @@ def train(
     """Train a model on a survey, and say how good it is."""
     from wideep.trainer.verdict import NO_VERDICT
 
-    for path in (output, report):
-        spare_inputs(path, *surveys)
     with progress_bar() as progress:
         training = wideep.train(
             surveys,

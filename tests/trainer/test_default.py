@@ -1,0 +1,169 @@
+"""The default recipe, on surveys of every shape."""
+
+import subprocess
+import sys
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+import wideep
+from tests.fixtures.small_surveys import SNIFFERS, small_survey
+from wideep.core import model_file
+from wideep.core.localizer import Localizer
+from wideep.core.places import Places
+from wideep.core.scans import Scans
+from wideep.trainer.default import fit_once
+from wideep.trainer.device_offsets import level_devices
+from wideep.trainer.folds import point_folds
+from wideep.trainer.radio_map import fit_radio_map
+from wideep.trainer.recipes import DefaultRecipe
+
+QUICK = {"steps": 150, "max_cells": 200}
+TEST = small_survey(1, between=True, scans=5)
+
+
+def fitted(survey, **options):
+    return fit_once(survey, DefaultRecipe(**QUICK | options), np.random.default_rng(0))[0]
+
+
+def mean_error_m(model, scans):
+    return np.linalg.norm(Localizer(model).locate(scans.rss_dbm).xy - scans.places.xy, axis=1).mean()
+
+
+def walk(seed, count):
+    """A path that wanders over the small floor, with one scan at each step."""
+    phase = np.linspace(0, 60, count)[:, None]
+    xy = (5, 4) + (5, 4) * np.sin(phase * (1, 1.37))
+    distance_m = np.hypot(np.linalg.norm(xy[:, None] - list(SNIFFERS.values()), axis=2), 1.5)
+    return Scans.of(
+        np.random.default_rng(seed).normal(-40 - 30 * np.log10(distance_m), 1.5), list(SNIFFERS), xy=xy
+    )
+
+
+@pytest.fixture(scope="module")
+def trained():
+    return wideep.train(small_survey(), **QUICK)
+
+
+def test_places_between_the_survey_points_are_found_within_the_radius(trained):
+    found = wideep.evaluate(trained.model, TEST)
+    assert found.mean_m < 0.8
+    assert wideep.evaluate(trained.model, TEST[TEST.places.xy[:, 0] != 5]).zone_hit_rate > 0.95
+    assert found.radius_hit_rate > 0.8
+    assert found.unknown_rate == 0
+
+
+def test_a_scan_that_fits_nowhere_is_unknown(trained):
+    assert (
+        Localizer(trained.model).locate([[-45.0] * 5, [-90.0] + [np.nan] * 4]).state.tolist()
+        == ["unknown"] * 2
+    )
+
+
+def test_the_command_makes_the_same_model_for_the_same_seed_and_no_noise(trained, small_files, tmp_path):
+    command = [sys.executable, "-m", "wideep", "train", small_files[0], "-o", tmp_path / "m"]
+    run = subprocess.run(
+        [*command, "--steps=150", "--max-cells=200"], capture_output=True, text=True, check=True
+    )
+    assert all(line.startswith("Training") for line in run.stderr.splitlines())
+    assert (tmp_path / "m").read_bytes() == model_file.dumps(trained.model)
+
+
+@pytest.mark.parametrize("hidden", [None, (12, 6)])
+def test_int8_distances_follow_the_float_bank(hidden):
+    recipe = DefaultRecipe(**QUICK, support=3, hidden=hidden)
+    model, bank = fit_once(small_survey(), recipe, np.random.default_rng(0))
+    exact = bank.whole().distance(model.scale(TEST.rss_dbm)).numpy()
+    assert np.abs(Localizer(model).score(TEST.rss_dbm) - exact).mean() < 0.02 * exact.mean()
+
+
+@pytest.mark.parametrize("survey", [small_survey(scans=1), walk(0, 1500)], ids=["one scan a point", "path"])
+def test_sparse_and_continuous_surveys_are_learnt(survey):
+    assert mean_error_m(fitted(survey), TEST) < 1.0
+
+
+def test_floors_of_two_buildings_at_map_coordinates_are_told_apart():
+    def two_buildings(seed, between):
+        one = small_survey(seed, between, floors=2, origin=(-7500.25, 4864900.25))
+        silent, places = np.full_like(one.rss_dbm, np.nan), one.places
+        return Scans.of(
+            np.block([[one.rss_dbm, silent], [silent, one.rss_dbm]]),
+            xy=np.concatenate([places.xy, places.xy + 300]),
+            floor=np.tile(places.floor, 2),
+            building=np.repeat(["A", "B"], len(one)),
+        )
+
+    found = wideep.evaluate(fitted(two_buildings(0, False), max_cells=600, steps=300), two_buildings(1, True))
+    assert (found.building_hit_rate, found.floor_hit_rate) == (1, 1)
+    assert found.mean_m < 1.0
+
+
+def test_rooms_without_coordinates_give_zones():
+    survey = small_survey()
+    rooms = replace(survey, places=Places.of(survey.places.xy * np.nan, zone=survey.places.zone))
+    fixes = Localizer(wideep.train(rooms, **QUICK).model).locate(TEST.rss_dbm)
+    assert np.isnan(fixes.xy).all()
+    assert (fixes.zone == TEST.places.zone).mean() > 0.85
+
+
+def test_a_sniffer_added_halfway_is_not_taken_for_unheard():
+    survey = small_survey()
+    offline = np.zeros_like(survey.offline)
+    offline[survey.places.xy[:, 0] < 7, 0] = True
+    partial = replace(survey, rss_dbm=np.where(offline, np.nan, survey.rss_dbm), offline=offline)
+    there = TEST[TEST.places.xy[:, 0] < 4]
+    assert mean_error_m(fitted(partial), there) < 1.3
+    assert mean_error_m(fitted(replace(partial, offline=survey.offline)), there) > 2
+
+
+def test_lost_packets_do_not_lower_the_radio_map():
+    survey = walk(0, 1500)
+    lost = np.random.default_rng(0).random(survey.rss_dbm.shape) < 0.2
+    maps = [
+        fit_radio_map(each)
+        for each in (survey, replace(survey, rss_dbm=np.where(lost, np.nan, survey.rss_dbm)))
+    ]
+    assert abs((maps[0].dbm_at(TEST.places) - maps[1].dbm_at(TEST.places)).mean()) < 0.5
+
+
+def test_a_weaker_survey_device_is_brought_level():
+    survey = small_survey()
+    weak = survey.places.points() % 2 == 1
+    mixed = replace(
+        survey, rss_dbm=survey.rss_dbm - np.float32(10) * weak[:, None], device=np.where(weak, "b", "a")
+    )
+    shift_db = (level_devices(mixed).rss_dbm - survey.rss_dbm).mean(axis=1)
+    assert abs(shift_db[weak].mean() - shift_db[~weak].mean()) < 1.5
+
+
+@pytest.mark.parametrize("jitter_m", [0, 0.02, 0.1])
+def test_folds_never_split_a_point(jitter_m):
+    places, rng = small_survey().places, np.random.default_rng(0)
+    fold = point_folds(replace(places, xy=rng.normal(places.xy, jitter_m)), 5, rng)
+    assert len(set(zip(places.points(), fold, strict=True))) == 30
+    assert set(fold) == set(range(5))
+
+
+def test_two_points_are_enough_but_give_no_verdict():
+    survey = small_survey()
+    ends = survey[np.isin(survey.places.points(), [0, 29])]
+    training = wideep.train(ends, **QUICK)
+    assert training.verdict is None
+    assert mean_error_m(training.model, ends) < 2.5
+
+
+@pytest.mark.parametrize(
+    ("survey", "cause"),
+    [
+        (small_survey()[:8], "too small"),
+        (Scans.of([[-60, -70]] * 3, xy=[(0, 0), (0, 5), (5, 0)]), "too flat"),
+        (Scans.of([[-60, -70], [-70, -60]]), "needs x and y, or a zone"),
+        (Scans.of([[np.nan]] * 2, xy=[(0, 0), (0, 5)]), "hears any source"),
+        (Scans.of([[-60], [-70]], xy=[(0, 0), (0, 9000)]), "in metres"),
+        (Scans.of([[-60], [-70]], xy=[(0, 0), (0, 9)], floor=["1", ""]), "no floor"),
+    ],
+)
+def test_a_survey_that_cannot_teach_says_why(survey, cause):
+    with pytest.raises(wideep.WideepError, match=cause):
+        wideep.train(survey)
