@@ -7,15 +7,11 @@ export WIDEEP_DATA ?= $(abspath $(wildcard ../shared/data))
 
 .PHONY: setup demo test lint bench dist aarch64 test-aarch64 test-sanitized test-installed test-oldest
 
-setup: .venv/built
+setup: .venv/installed
 
-.venv/installed: pyproject.toml
+.venv/installed: pyproject.toml setup.py core/assembler.py $(wildcard core/native/*)
 	test -d .venv || $(PYTHON) -m venv .venv
 	$(BIN)/pip install --quiet --editable '.[dev]'
-	touch $@ .venv/built
-
-.venv/built: .venv/installed setup.py core/assembler.py $(wildcard core/native/*)
-	$(BIN)/python setup.py --quiet build_ext --inplace
 	touch $@
 
 demo: setup

@@ -1,14 +1,13 @@
 """Headless Chromium, and a simulated crowd that reports to a broker, for the page's benchmark and tests."""
 
 import re
-import shutil
 import threading
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
-from benchmarks.processes import Daemon, Mosquitto
+from benchmarks.processes import Daemon, Mosquitto, program
 from wideep.firmware_bridge.simulator.crowd import Crowd
 from wideep.firmware_bridge.topics import Topics
 
@@ -22,13 +21,11 @@ QUIET = ("background-networking", "component-update", "sync", "quic")
 def chromium() -> Iterator["Browser"]:
     from playwright.sync_api import sync_playwright  # every test run loads this module
 
-    program = shutil.which("chromium") or shutil.which("chromium-browser")
-    if program is None:
-        raise FileNotFoundError("Chromium is not installed")
+    path = program("chromium", "chromium-browser")
     flags = ["--no-first-run", *(f"--disable-{feature}" for feature in QUIET)]
     with (
         sync_playwright() as playwright,
-        playwright.chromium.launch(executable_path=program, args=flags) as browser,
+        playwright.chromium.launch(executable_path=path, args=flags) as browser,
     ):
         yield browser
 

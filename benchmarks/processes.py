@@ -21,6 +21,18 @@ from wideep.firmware_bridge.broker import Broker, Connection
 Found = TypeVar("Found")
 
 
+class NotInstalled(RuntimeError):
+    pass
+
+
+def program(*names: str) -> str:
+    """The path of the first of these programs that is installed."""
+    for name in names:
+        if path := shutil.which(name, path=f"{os.environ['PATH']}{os.pathsep}/usr/sbin"):
+            return path
+    raise NotInstalled(f"{names[0]} is not installed")
+
+
 def wait_for(condition: Callable[[], Found | None], timeout_s: float = 60, every_s: float = 0.05) -> Found:
     """The first true value of `condition()`."""
     deadline = time.monotonic() + timeout_s
@@ -103,10 +115,7 @@ class Mosquitto(Process):
     """`settings` follow the listener. With `tls`, it has a certificate from an authority of its own."""
 
     def __init__(self, folder: Path, settings: str = "allow_anonymous true", tls: bool = False) -> None:
-        program = shutil.which("mosquitto", path=f"{os.environ['PATH']}{os.pathsep}/usr/sbin")
-        if program is None:
-            raise FileNotFoundError("Mosquitto is not installed")
-        super().__init__([program, "-c", "mosquitto.conf"], folder)
+        super().__init__([program("mosquitto"), "-c", "mosquitto.conf"], folder)
         self.port = free_port()
         self.url = f"{'mqtts' if tls else 'mqtt'}://127.0.0.1:{self.port}"
         self.ca_file = folder / "ca.crt" if tls else None
@@ -134,7 +143,7 @@ class Mosquitto(Process):
 
     def listen(self, *filters: str) -> Process:
         """A cheap subscriber. Each line of its log is a time of arrival, a topic and a payload."""
-        command = ["mosquitto_sub", "-h", "127.0.0.1", "-p", str(self.port), "-F", "%U %t %p"]
+        command = [program("mosquitto_sub"), "-h", "127.0.0.1", "-p", str(self.port), "-F", "%U %t %p"]
         command += [word for topic_filter in filters for word in ("-t", topic_filter)]
         return Process(command, Path(mkdtemp(dir=self.folder)))
 

@@ -1,5 +1,6 @@
 """The settings of a site: one TOML file, shared by the gateway and the commands that administer it."""
 
+import logging
 import os
 from pathlib import Path
 from typing import Annotated, Any, Literal
@@ -19,6 +20,7 @@ TOKEN_VARIABLE = "WIDEEP_HTTP_TOKEN"
 
 Seconds = Annotated[float, Meta(gt=0, le=1e7)]
 _NOT_GIVEN = Path()
+_LOOPBACK = {"localhost", "127.0.0.1", "::1"}
 
 
 class Section(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
@@ -116,6 +118,19 @@ def find_config(path: Path | None = None) -> Path | None:
     return next((file for file in SEARCHED if os.path.isfile(file)), None)  # noqa: PTH113 (never raises)
 
 
+def _redirected(configured: Broker, url: str) -> Broker:
+    """The broker at `url`. A login that was set for one host goes to no other, nor without its TLS."""
+    named = Broker(url, *msgspec.structs.astuple(configured)[1:])
+    hosts = {named.host, configured.host}
+    same = (len(hosts) == 1 or hosts <= _LOOPBACK) and named.tls >= configured.tls
+    if same or configured.url == Broker().url or not configured.username:
+        return named
+    logging.getLogger("wideep").warning(
+        "the config's login is for %r, so %r does not get it", configured, named
+    )
+    return Broker(url, ca_file=configured.ca_file)
+
+
 def load_config(
     path: Path | None = None, *, broker: str | None = None, http: str | None = None, **options: Any
 ) -> Config:
@@ -124,7 +139,7 @@ def load_config(
     config = read_toml(path, Config) if path else Config()
     given = {key: value for key, value in options.items() if value is not None}
     if broker is not None:
-        given["broker"] = Broker(broker, *msgspec.structs.astuple(config.broker)[1:])
+        given["broker"] = _redirected(config.broker, broker)
     if http is not None:
         given["http"] = Http(http, config.http.token_file)
     if config.admin.key_file is None:

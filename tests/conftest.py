@@ -6,6 +6,8 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
+from benchmarks.processes import NotInstalled
+
 pytest_plugins = [f"tests.fixtures.{path.stem}" for path in Path(__file__).parent.glob("fixtures/*.py")]
 pytest.register_assert_rewrite(*pytest_plugins)  # They import one another.
 
@@ -19,3 +21,17 @@ def data():
     if not os.environ.get("WIDEEP_DATA"):
         pytest.skip("WIDEEP_DATA does not name the folder of public surveys")
     return Path(os.environ["WIDEEP_DATA"]).resolve()
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_call():
+    """A test whose program is missing is skipped, but never in CI."""
+    try:
+        return (yield)
+    except NotInstalled as missing:
+        if "CI" in os.environ:
+            raise
+        pytest.skip(str(missing))
+
+
+pytest_runtest_setup = pytest_runtest_call

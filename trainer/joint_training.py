@@ -35,8 +35,10 @@ def train_bank(
         target, z = (tf.gather(x, chosen.support, batch_dims=1)[:, None] for x in (clean, noisy))
         return tf.reduce_sum(tf.math.squared_difference(target, reconstruct(chosen.stack, z))) / _SCANS
 
-    def placing_loss(cells: Tensor, log_count: Tensor, truth: Tensor, noisy: Tensor) -> Tensor:
-        chosen = bank.cells(cells)
+    def placing_loss(
+        cells: Tensor, log_count: Tensor, truth: Tensor, noisy: Tensor, online: Tensor
+    ) -> Tensor:
+        chosen = bank.cells(cells, online)
         score = chosen.offset + tf.gather(log_prior, cells) - chosen.distance(noisy) / TAU
         squares = tf.reduce_sum(tf.math.squared_difference(truth[:, None], tf.gather(where, cells)), 2)
         target = tf.nn.softmax(log_count - squares / (2 * _TARGET_WIDTH**2))
@@ -54,7 +56,8 @@ def train_bank(
     def placing_batch() -> Batch:
         homes, cells, log_count = next(contests)
         spots = homes * per_cell + rng.integers(per_cell, size=_SCANS)
-        return cells, log_count, layout.spots.where[spots].astype(np.float32), noise.draw(spots)[1]
+        truth = layout.spots.where[spots].astype(np.float32)
+        return cells, log_count, truth, noise.draw(spots)[1], noise.online()
 
     pretraining = int(recipe.steps * _PRETRAINING)
     stages: list[tuple[Callable[..., Tensor], Callable[[], Batch], int]] = [

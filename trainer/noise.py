@@ -10,6 +10,7 @@ from wideep.trainer.recipes import DefaultRecipe
 _AUDIBLE_DB = 0.3  # a source expected below this level is heard only as a ghost
 _WEAKEST_DB = 1.0
 _READINGS = 200_000
+_OFFLINE = 0.15  # share of sources
 _GHOSTS = 0.05  # share of scans
 # Each pair is for a site of few sources, then of many. With a dozen, the overall level and every single
 # reading say where a device is; with many, the bank can afford to doubt both, and their noise is correlated.
@@ -63,6 +64,10 @@ class NoiseInjector:
         ghost_db = self._readings[rng.integers(len(self._readings), size=len(haunted))]
         noisy[ghosts] = np.where(noisy[ghosts] > 0, noisy[ghosts], ghost_db / span_db)
         return (clean / span_db).clip(0, 1), noisy
+
+    def online(self) -> Floats:
+        """[M]: 0 for the sources that are offline throughout one batch."""
+        return (self._rng.random(self._layout.level_db.shape[1]) >= _OFFLINE).astype(np.float32)
 
     def _scan_of(self, points: Indices) -> Indices:
         return np.take(self._by_point, self._starts[points] + self._rng.integers(self._sizes[points]))

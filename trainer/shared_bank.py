@@ -113,9 +113,13 @@ class SharedBank:
         }
         self.variables = tf.nest.flatten([self._layers, self._parts])
 
-    def cells(self, chosen: Tensor) -> FloatBank:
+    def cells(self, chosen: Tensor, online: Tensor = None) -> FloatBank:
+        """`online` [M] is 0 for a source that all scans lack: it is then treated as the core treats it."""
         fixed = {name: tf.gather(value, chosen) for name, value in self._fixed.items()}
         parts, support, expected = self._parts, tf.gather(self._support, chosen), fixed["expected"]
+        if online is not None:
+            fixed["sighted"] *= tf.gather(online, support)
+            fixed["outside"] *= online
         slope, threshold, output, trust = tf.unstack(tf.tensordot(fixed["knots"], parts["curves"], 1), axis=2)
         cell_trust, offset = tf.unstack(fixed["traits"] @ parts["by_trait"], axis=1)
 

@@ -76,6 +76,8 @@ def load(model: AnyModel, *, site: AnySite | None = None, **options: Any) -> Loc
     if isinstance(model, str | os.PathLike):
         model = model_file.load(Path(model))
     elif not isinstance(model, Model):
+        if not hasattr(model, "model"):
+            raise WideepError(f"a model or the path of one is needed, not {type(model).__name__}")
         model = model.model
     if site is not None:
         site = _site(site)

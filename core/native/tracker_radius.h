@@ -23,8 +23,10 @@ class Radius {
 
  private:
   static constexpr float kLeastScans = 6;
-  static constexpr float kRadiusPerVariance = 2.3f;  // ln(10): 90% of a round Gaussian
-  static constexpr float kLasting = 0.5f;            // the least share of the squared error that stays
+  // ln(10) gives 90% of a round Gaussian. It is doubled because successive scans share about half of the
+  // error that comes and goes, so their differences hide it.
+  static constexpr float kRadiusPerVariance = 4.6f;
+  static constexpr float kLasting = 1 / 3.0f;  // the least share of the squared error that stays
 
   double last_x_ = 0, last_y_ = 0;
   float seen_ = 0, alone_m_ = 0, scatter_m2_ = 0;

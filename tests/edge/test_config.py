@@ -123,3 +123,12 @@ def test_any_settings_load_or_are_refused_by_name(tmp_path_factory, settings):
         assert isinstance(load_config(path), Config)
     except WideepError as error:
         assert str(path) in str(error)
+
+
+@pytest.mark.parametrize(
+    ("url", "username"),
+    [("mqtts://pi:1884", "admin"), ("mqtt://pi", None), ("mqtts://other", None)],
+)
+def test_a_login_goes_only_to_its_own_broker(tmp_path, url, username):
+    (tmp_path / "wideep.toml").write_text('[broker]\nurl = "mqtts://pi"\nusername = "admin"\n')
+    assert load_config(tmp_path / "wideep.toml", broker=url).broker.username == username

@@ -9,6 +9,7 @@ import sys
 
 import pytest
 
+from benchmarks.processes import program
 from tests.fixtures.broker import next_json, next_on, reporting, wait_for
 from wideep.core.files import read_readings
 from wideep.edge.admin import keys
@@ -30,7 +31,9 @@ def locating(simulated):
 def test_it_locates_over_tls_with_a_password_and_stops_cleanly(
     start_mosquitto, serve, locating, simulated, tmp_path
 ):
-    subprocess.run(["mosquitto_passwd", "-c", "-b", tmp_path / "accounts", "gw", "hunter2"], check=True)
+    subprocess.run(
+        [program("mosquitto_passwd"), "-c", "-b", tmp_path / "accounts", "gw", "hunter2"], check=True
+    )
     (tmp_path / "password").write_text("hunter2\n")
     mosquitto = start_mosquitto(f"password_file {tmp_path / 'accounts'}", tls=True)
     broker = Broker(mosquitto.url, "gw", tmp_path / "password", mosquitto.ca_file)

@@ -3,9 +3,7 @@
 import itertools
 import json
 import math
-import os
 import random
-import shutil
 import subprocess
 import uuid
 
@@ -13,6 +11,7 @@ import pytest
 from scapy.contrib.ibeacon import Apple_BLE_Frame, Apple_BLE_Submessage, IBeacon_Data
 from scapy.layers.dot11 import Dot11, Dot11ProbeReq, Dot11QoS
 
+from benchmarks.processes import program
 from tests.fixtures.boards import PORTABLE, STRICT
 from wideep.firmware_bridge.identities import parse_identity
 from wideep.firmware_bridge.watch_list import CAPACITY, HELD_AGAINST_DBM, MAX_ENROL_S, watch_list
@@ -52,9 +51,7 @@ def everyone_passes(board, now_ms=0, rssi=-70):
 
 
 def test_it_compiles_for_the_esp32_c3(tmp_path):
-    compiler = "riscv64-unknown-elf-gcc"
-    if not shutil.which(compiler) and "CI" not in os.environ:
-        pytest.skip(f"{compiler} is not installed")
+    compiler = program("riscv64-unknown-elf-gcc")
     target = ["--specs=picolibc.specs", "-march=rv32imc", "-mabi=ilp32", "-Os"]
     # Radio callbacks run on the small stacks of the drivers' own tasks.
     subprocess.run(

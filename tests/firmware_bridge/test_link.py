@@ -6,6 +6,7 @@ from contextlib import asynccontextmanager
 
 import pytest
 
+from benchmarks.processes import program
 from tests.fixtures.broker import next_on
 from wideep.core.errors import WideepError
 from wideep.firmware_bridge.broker import Broker, Connection
@@ -113,7 +114,7 @@ def test_a_late_last_will_is_contradicted_and_a_twin_is_noticed(mosquitto, clien
 
 
 def test_each_way_of_failing_to_log_in_names_its_cause(start_mosquitto, tmp_path):
-    subprocess.run(["mosquitto_passwd", "-c", "-b", tmp_path / "accounts", "gw", "p@ss"], check=True)
+    subprocess.run([program("mosquitto_passwd"), "-c", "-b", tmp_path / "accounts", "gw", "p@ss"], check=True)
     mosquitto = start_mosquitto(f"password_file {tmp_path / 'accounts'}", tls=True)
     address, ca_file = f"127.0.0.1:{mosquitto.port}", mosquitto.ca_file
     with Connection(Broker(f"mqtts://gw:p%40ss@{address}", ca_file=ca_file)):

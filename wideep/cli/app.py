@@ -5,10 +5,11 @@ import io
 import logging
 import pkgutil
 import sys
-from typing import cast
+from typing import Annotated, cast
 
 import typer
 
+import wideep
 from wideep.cli import commands
 from wideep.core.errors import WideepError
 
@@ -25,8 +26,24 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
 )
-for module in pkgutil.iter_modules(commands.__path__):
+# The help lists its panels in the order in which they are first named.
+for module in sorted(pkgutil.iter_modules(commands.__path__), key=lambda module: module.name != "demo"):
     app.add_typer(importlib.import_module(f"{commands.__name__}.{module.name}").app)
+
+
+def _show_version(asked: bool) -> None:
+    if asked:
+        print(wideep.__version__)
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_show_version, help="Show the version.")
+    ] = False,
+) -> None:
+    pass
 
 
 class _ToStderr(logging.Handler):

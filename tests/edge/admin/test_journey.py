@@ -12,7 +12,7 @@ from pathlib import Path
 
 import pytest
 
-from benchmarks.processes import Process
+from benchmarks.processes import Process, program
 from tests.fixtures.broker import free_port, next_on, wait_for
 from tests.fixtures.site import CORNERS, GRID, Air
 from wideep.core.errors import WideepError
@@ -38,8 +38,7 @@ class Installation:
         settings = settings.replace("listener 8883", f"listener {self.port} 127.0.0.1")
         (folder / "mosquitto.conf").write_text(f"user {getpass.getuser()}\n{settings}")
         shutil.copy(DEPLOY / "mosquitto/acl", gateway)
-        program = shutil.which("mosquitto") or "/usr/sbin/mosquitto"
-        broker = Process([program, "-c", folder / "mosquitto.conf"], gateway)
+        broker = Process([program("mosquitto"), "-c", folder / "mosquitto.conf"], gateway)
         stack.push(broker)
         broker.launch()
         broker.wait_for_log(" running")
