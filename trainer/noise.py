@@ -67,10 +67,10 @@ class NoiseInjector:
 
     def online(self) -> Floats:
         """[M]: 0 for the sources that are offline throughout one batch."""
-        return (self._rng.random(self._layout.level_db.shape[1]) >= _OFFLINE).astype(np.float32)
+        return np.asarray(self._rng.random(self._layout.level_db.shape[1:]) >= _OFFLINE, np.float32)
 
     def _scan_of(self, points: Indices) -> Indices:
-        return np.take(self._by_point, self._starts[points] + self._rng.integers(self._sizes[points]))
+        return np.asarray(self._by_point[self._starts[points] + self._rng.integers(self._sizes[points])])
 
     def _from_histogram(self, level_db: Floats) -> Floats:
         """Each source on its own takes the noise of a real reading of about the same expected level."""
