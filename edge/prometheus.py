@@ -2,12 +2,12 @@
 
 from collections import Counter
 from collections.abc import Iterator, Mapping
+from importlib.metadata import version
 
 from prometheus_client import ProcessCollector, generate_latest
 from prometheus_client.metrics_core import CounterMetricFamily, GaugeMetricFamily, InfoMetricFamily, Metric
 from prometheus_client.registry import Collector
 
-from wideep import __version__
 from wideep.edge.gateway import Gateway
 from wideep.edge.health import health
 
@@ -34,7 +34,7 @@ class _Metrics(Collector):
 
     def collect(self) -> Iterator[Metric]:
         now = health(self._gateway)
-        about = {"version": __version__, "site": now.site, "model": now.model.id if now.model else ""}
+        about = {"version": version("wideep"), "site": now.site, "model": now.model.id if now.model else ""}
         yield InfoMetricFamily("wideep", "What is running.", about)
         yield GaugeMetricFamily("wideep_broker_connected", "Whether the link is up.", now.connected)
         yield CounterMetricFamily("wideep_broker_connections", "Logins.", self._gateway.link.connections)

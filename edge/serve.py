@@ -6,8 +6,8 @@ import logging
 import signal
 from collections.abc import AsyncIterator, Iterable
 from contextlib import AsyncExitStack, asynccontextmanager, suppress
+from importlib.metadata import version
 
-from wideep import __version__
 from wideep.edge import systemd
 from wideep.edge.admin.operations import Operations
 from wideep.edge.admin.service import Administration
@@ -76,7 +76,7 @@ async def running(config: Config, devices: Iterable[str] = ()) -> AsyncIterator[
 
 def _introduce(gateway: Gateway) -> None:
     config = gateway.config
-    log.info("wideep %s serves site %s from %s", __version__, config.site, config.state)
+    log.info("wideep %s serves site %s from %s", version("wideep"), config.site, config.state)
     if gateway.localizer is None:
         log.info("no model yet, so no positions: make a survey, then run `wideep retrain`")
     if not len(gateway.devices) and not config.all_devices:

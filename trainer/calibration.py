@@ -16,7 +16,7 @@ from wideep.core.scans import Scans
 _COVERAGE = 0.9
 _REACH = 2.5  # in errors at that percentile: a cell farther than this is another place, not a neighbour
 _STRANGE = 0.99  # share of ordinary scans that must fit
-_MARGINS = (1.25, 1.75)  # relative, absolute; a device that is stronger than the survey's raises the second
+_MARGINS = (1.25, 2.25)  # relative, absolute; a device that is stronger than the survey's raises the second
 _OWN_SCANS = 2000
 _WORSE_DAY_DB = 3.0
 

@@ -10,13 +10,13 @@ from wideep.trainer.recipes import DefaultRecipe
 _AUDIBLE_DB = 0.3  # a source expected below this level is heard only as a ghost
 _WEAKEST_DB = 1.0
 _READINGS = 200_000
-_OFFLINE = 0.15  # share of sources
 _GHOSTS = 0.05  # share of scans
 # Each pair is for a site of few sources, then of many. With a dozen, the overall level and every single
 # reading say where a device is; with many, the bank can afford to doubt both, and their noise is correlated.
 _FEW, _MANY = 12, 36
 _BORROWED = (0.15, 0.5)  # share of scans that take a real scan's noise whole
 _GAIN_DB = (1.0, 4.5)
+_OFFLINE = (0.15, 0.0)  # share of sources; one among many is hardly missed
 _DOUBT = (0.08, 1.0)  # share of the recipe's masking and Gaussian noise
 
 
@@ -24,8 +24,9 @@ class NoiseInjector:
     def __init__(self, layout: Layout, recipe: DefaultRecipe, rng: np.random.Generator) -> None:
         self._layout, self._rng = layout, rng
         real = layout.levels.of_scan
-        self._borrowed, self._gain_db, doubt = (
-            float(np.interp(real.shape[1], (_FEW, _MANY), pair)) for pair in (_BORROWED, _GAIN_DB, _DOUBT)
+        self._borrowed, self._gain_db, self._offline, doubt = (
+            float(np.interp(real.shape[1], (_FEW, _MANY), pair))
+            for pair in (_BORROWED, _GAIN_DB, _OFFLINE, _DOUBT)
         )
         self._masking, self._gaussian = doubt * recipe.masking, doubt * recipe.gaussian
 
@@ -67,7 +68,7 @@ class NoiseInjector:
 
     def online(self) -> Floats:
         """[M]: 0 for the sources that are offline throughout one batch."""
-        return np.asarray(self._rng.random(self._layout.level_db.shape[1:]) >= _OFFLINE, np.float32)
+        return np.asarray(self._rng.random(self._layout.level_db.shape[1:]) >= self._offline, np.float32)
 
     def _scan_of(self, points: Indices) -> Indices:
         return np.asarray(self._by_point[self._starts[points] + self._rng.integers(self._sizes[points])])

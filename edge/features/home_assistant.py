@@ -3,11 +3,11 @@
 import hashlib
 import re
 from collections.abc import Callable, Iterable
+from importlib.metadata import version
 from typing import Any
 
 import msgspec
 
-from wideep import __version__
 from wideep.edge.feature import Feature
 from wideep.edge.features.sniffer_health import own_sniffers
 from wideep.edge.gateway import Gateway
@@ -16,6 +16,7 @@ from wideep.firmware_bridge.topics import ONLINE
 Entities = dict[str, dict[str, Any]]
 
 LEAST_RESEND_GAP_S = 5.0
+VERSION = version("wideep")
 
 
 def slug(name: str) -> str:
@@ -126,7 +127,7 @@ class HomeAssistant(Feature):
                 "manufacturer": "wideep",
                 "model": f"{what.capitalize()} at {self._gateway.config.site}",
             },
-            "origin": {"name": "wideep", "sw_version": __version__},
+            "origin": {"name": "wideep", "sw_version": VERSION},
             "availability_topic": self._gateway.topics.status,
             "components": {key: one | {"unique_id": f"{unique}_{key}"} for key, one in entities.items()},
         }
