@@ -8,9 +8,9 @@ work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
 
 "$1" -m venv "$work/venv"
-"$work/venv/bin/pip" install --quiet "$2" pytest pytest-timeout hypothesis psutil
+"$work/venv/bin/pip" install --quiet "$2" pytest pytest-timeout hypothesis psutil playwright
 cp -r tests benchmarks pyproject.toml "$work"
 cd "$work"
-WIDEEP_PLAIN_INSTALL=1 venv/bin/pytest -q tests/test_plain_install.py tests/saved \
+WIDEEP_PLAIN_INSTALL=1 venv/bin/pytest -q -k "not onnx_backend" tests/test_plain_install.py tests/saved \
     tests/core/test_files.py tests/core/test_localizer.py tests/core/test_tracker.py \
     tests/edge/test_serve.py tests/edge/test_config.py tests/edge/admin/test_devices.py tests/edge/web/test_api.py

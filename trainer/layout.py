@@ -25,7 +25,7 @@ _DENSITY_WIDTH = 0.7  # spacings
 _DENSITY_POWER = 0.6  # where the survey is dense, people go more often; but not in proportion
 _SPOTS_PER_CELL = 4
 _NEARBY = 8
-_BLIND = 2.0  # spacings from the last point at which a source was online
+_BLIND = 0.5  # spacings past the points at which a source was online; its map is not trusted beyond
 _CELLS_PER_ROOM = 8
 _SCANS_PER_CELL = 10
 

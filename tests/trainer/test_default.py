@@ -55,10 +55,11 @@ def test_places_between_the_survey_points_are_found_within_the_radius(trained):
 
 
 def test_a_scan_that_fits_nowhere_is_unknown(trained):
-    assert (
-        Localizer(trained.model).locate([[-45.0] * 5, [-90.0] + [np.nan] * 4]).state.tolist()
-        == ["unknown"] * 2
-    )
+    far_corners_alone = [-42, np.nan, np.nan, -42, np.nan]
+    all_corners_but_not_the_middle = [-42, -42, -42, -42, -75]
+    faint = [-90, *[np.nan] * 4]
+    fixes = Localizer(trained.model).locate([far_corners_alone, all_corners_but_not_the_middle, faint])
+    assert fixes.state.tolist() == ["unknown"] * 3
 
 
 def test_the_command_makes_the_same_model_for_the_same_seed_and_no_noise(trained, small_files, tmp_path):
@@ -112,9 +113,11 @@ def test_a_sniffer_added_halfway_is_not_taken_for_unheard():
     offline = np.zeros_like(survey.offline)
     offline[survey.places.xy[:, 0] < 7, 0] = True
     partial = replace(survey, rss_dbm=np.where(offline, np.nan, survey.rss_dbm), offline=offline)
-    there = TEST[TEST.places.xy[:, 0] < 4]
-    assert mean_error_m(fitted(partial), there) < 1.3
-    assert mean_error_m(fitted(replace(partial, offline=survey.offline)), there) > 2
+    model = fitted(partial)
+    weight, x = model.bank.inside_weight[model.bank.support == 0], model.cells.xy[:, 0]
+    assert not weight[x < 5].any()
+    assert weight[x > 8].all()
+    assert mean_error_m(model, TEST[TEST.places.xy[:, 0] < 4]) < 1.0
 
 
 def test_lost_packets_do_not_lower_the_radio_map():
