@@ -36,6 +36,8 @@ class Fusion(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     # or `distance_limit`. The first finds faint scans that fit nowhere, and the second loud ones.
     misfit_limit: Positive = 1e9
     distance_limit: Positive = 1e9
+    # It is also `unknown` when its cosine with the likeliest cell's expected scan is below this.
+    least_likeness: Annotated[float, msgspec.Meta(ge=0, le=1)] = 0.0
     # How far the survey's own heard levels lie above the radio map: the zero of a device's offset.
     usual_excess_db: Annotated[float, msgspec.Meta(ge=-100, le=100)] = 0.0
 

@@ -44,6 +44,8 @@ class PackedCells:
     prior: Floats
     log_start: Floats
     margin: float
+    support: Ints
+    expected: Floats
 
 
 @dataclass(frozen=True)
@@ -148,6 +150,8 @@ def pack_cells(model: Model) -> PackedCells:
         prior.astype(np.float32),
         log_start.astype(np.float32),
         float(np.log(len(cells) * extent_m / LEFT_OUT_M)),
+        model.bank.support,
+        model.bank.expected,
     )
 
 

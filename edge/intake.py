@@ -1,4 +1,7 @@
-"""The border: messages from boards become readings of enrolled devices, or counted drops."""
+"""The border: messages from boards become readings of enrolled devices, or counted drops.
+
+Every reading passes through here, so Cython compiles it.
+"""
 
 from collections.abc import Sequence
 from functools import partial
@@ -65,10 +68,10 @@ class Intake:
                 self._take_report(message)
             case TagScan():
                 self._take_scan(message)
-            case Status() if sniffer := self._sniffer(message.sniffer):
+            case Status() if (sniffer := self._sniffer(message.sniffer)) is not None:
                 sniffer.said_offline = not message.online
                 gateway.scanning.assembler.set_online(gateway.clock.now(), sniffer.column, message.online)
-            case Setting() if sniffer := self._sniffer(message.sniffer):
+            case Setting() if (sniffer := self._sniffer(message.sniffer)) is not None:
                 sniffer.settings[message.key] = message
             case Alias():
                 gateway.devices.resolver.note(message)

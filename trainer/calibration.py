@@ -17,7 +17,7 @@ _COVERAGE = 0.9
 _REACH = 2.5  # in errors at that percentile: a cell farther than this is another place, not a neighbour
 _STRANGE = 0.99  # share of ordinary scans that must fit
 # Of the relative and the absolute limit. A device that is stronger than the survey's needs the second.
-_MARGINS = (1.12, 2.25)
+_MARGINS = (1.25, 2.25)
 _OWN_SCANS = 2000
 _WORSE_DAY_DB = 3.0
 

@@ -21,6 +21,8 @@ from wideep.trainer.shared_bank import TAU, SharedBank
 # A centroid minimises the squared error. Under a sharper posterior it moves towards the median, which
 # minimises the distance.
 _SHARPENING = 0.75
+# Among many sources, a scan from elsewhere is heard by a few that never go together.
+_LEAST_LIKENESS = 0.4
 _FOLDS = 5
 _MOST_TRIALS = 3
 _ENOUGH_POINTS = 60  # held out, over all trials
@@ -49,7 +51,11 @@ def fit(
     fusion, held_out = calibrate(model.fusion, trials, survey) if trials else (model.fusion, None)
     relative, absolute = misfit_limits(model, trials, survey, rng)
     fusion = msgspec.structs.replace(
-        fusion, misfit_limit=relative, distance_limit=absolute, usual_excess_db=usual_excess_db(model, survey)
+        fusion,
+        misfit_limit=relative,
+        distance_limit=absolute,
+        least_likeness=_LEAST_LIKENESS if len(model.sources) > recipe.support else 0.0,
+        usual_excess_db=usual_excess_db(model, survey),
     )
     return replace(model, fusion=fusion), held_out
 

@@ -42,6 +42,21 @@ bool Cells::any_fits(const Evidence& evidence, int begin, int end) const {
   return fits;
 }
 
+bool Cells::is_like(const float* posterior, const Evidence& evidence) const {
+  if (fusion.least_likeness == 0) return true;
+  const int cells = count();
+  float most = 0, product = 0, energy = 0;
+#pragma omp simd reduction(max : most)
+  for (int i = 0; i < cells; ++i) most = posterior[i] > most ? posterior[i] : most;
+  const size_t width = support.size() / cells;
+  const size_t first = (std::find(posterior, posterior + cells - 1, most) - posterior) * width;
+  for (size_t slot = first; slot < first + width; ++slot) {
+    const int level = evidence.level[support[slot]];
+    if (level >= 0) product += expected[slot] * level, energy += expected[slot] * expected[slot];
+  }
+  return product >= fusion.least_likeness * kOne * evidence.length * std::sqrt(energy);
+}
+
 void Cells::normalise(float* values) const {
   const int cells = count();
   const float share = 1 / kernel->exponentiate(values, cells, kEveryCell);
@@ -65,7 +80,7 @@ Fix Cells::fix(const float* posterior, const Evidence& evidence) const {
           table.storeys.first[at.storey],
           table.zones.first[at.zone],
           evidence.heard,
-          any_fits(evidence, 0, count()) ? kLive : kUnknown};
+          any_fits(evidence, 0, count()) && is_like(posterior, evidence) ? kLive : kUnknown};
 }
 
 Fix Cells::fuse(const Evidence& evidence) const {

@@ -25,7 +25,7 @@ inline Fix nowhere(State state) {
 // core/model.py's Fusion says what these mean.
 struct Fusion {
   bool by_variance;
-  float tau, least_variance, radius_gain, least_spread_m, misfit_limit, distance_limit;
+  float tau, least_variance, radius_gain, least_spread_m, misfit_limit, distance_limit, least_likeness;
 };
 
 // A margin that loses nothing that a float can hold.
@@ -41,6 +41,8 @@ struct Cells {
   Aligned<float> offset;     // b
   Aligned<float> prior;      // of sum 1
   Aligned<float> log_start;  // b + log(prior)
+  Aligned<int32_t> support;  // [N][K]
+  Aligned<float> expected;   // [N][K]
   float margin;              // a cell this far below the likeliest, in the log, is left out of a fix
 
   int count() const { return table.count; }
@@ -55,6 +57,8 @@ struct Cells {
   void log_weights(const Evidence&, int begin, int end, float* out) const;
   // Whether one of these cells is within the misfit limit.
   bool any_fits(const Evidence&, int begin, int end) const;
+  // Whether the scan is heard by much the same sources as the likeliest cell.
+  bool is_like(const float* posterior, const Evidence&) const;
 
   // Turns log-weights into a posterior of sum 1, in place.
   void normalise(float* values) const;

@@ -64,7 +64,10 @@ Cells cells_of(const Kernel* kernel, py::handle packed) {
                   value_of<float>(fusion, "radius_gain"),
                   value_of<float>(fusion, "least_spread_m"),
                   value_of<float>(fusion, "misfit_limit"),
-                  value_of<float>(fusion, "distance_limit")};
+                  value_of<float>(fusion, "distance_limit"),
+                  value_of<float>(fusion, "least_likeness")};
+  cells.support = copy_of<int32_t>(packed, "support");
+  cells.expected = copy_of<float>(packed, "expected");
   cells.offset = copy_of<float>(packed, "offset");
   cells.prior = copy_of<float>(packed, "prior");
   cells.log_start = copy_of<float>(packed, "log_start");

@@ -44,9 +44,9 @@ def test_a_scan_that_hears_nothing_has_no_place(silence):
     assert (fixes.state[0], fixes.floor[0], fixes.zone[0], fixes.sources[0]) == ("unknown", "", "", 0)
 
 
-@pytest.mark.parametrize("limit", ["misfit_limit", "distance_limit"])
+@pytest.mark.parametrize("limit", [{"misfit_limit": 0.3}, {"distance_limit": 0.3}, {"least_likeness": 0.98}])
 def test_a_scan_that_fits_nowhere_is_unknown_but_keeps_its_best_guess(limit):
-    fixes = rooms(**{limit: 0.3}).locate([[-42, -68, -80], [-30, -35, -35]])
+    fixes = rooms(**limit).locate([[-42, -68, -80], [-30, -35, -35]])
     assert fixes.state.tolist() == ["live", "unknown"]
     assert np.isfinite(fixes.xy).all()
 

@@ -57,6 +57,7 @@ def scans_of(model, count):
         centroid=st.sampled_from(["local", "local", "all"]),
         reach_m=st.sampled_from([10.0, 1e9]),
         distance_limit=st.sampled_from([0.3, 1e9]),
+        least_likeness=st.sampled_from([0, 0.4, 0.9]),
         misfit_limit=st.sampled_from([0.15, 0.3, 0.7, 1e9]),
     ),
     st.sampled_from(KERNELS),
