@@ -1,4 +1,4 @@
-"""Maps the source folders under `wideep.` and builds the extensions."""
+"""Maps the source folders under `wideep.` and builds the two extensions."""
 
 import os
 import sys
@@ -15,7 +15,6 @@ NATIVE = Path("core/native")
 # No contraction, so that every kernel rounds alike. The rest lets plain float loops become vector code.
 GNU_FLAGS = "-O3 -ffp-contract=off -fno-math-errno -fno-trapping-math -fno-wrapv -fopenmp-simd"
 FLAGS = f"{'' if sys.platform == 'win32' else GNU_FLAGS} {os.environ.get('WIDEEP_CORE_FLAGS', '')}".split()
-QUIET = [] if sys.platform == "win32" else ["-w"]  # for generated code
 
 ParallelCompile().install()
 setup(
@@ -34,11 +33,5 @@ setup(
             extra_compile_args=FLAGS,
         ),
         *cythonize([Extension("wideep.core.assembler", ["core/assembler.py"])], build_dir="build"),
-        # Its annotations are for mypy alone: compiled or not, it must take the same values.
-        *cythonize(
-            [Extension("wideep.edge.intake", ["edge/intake.py"], extra_compile_args=QUIET)],
-            build_dir="build",
-            compiler_directives={"annotation_typing": False},
-        ),
     ],
 )

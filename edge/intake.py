@@ -1,7 +1,4 @@
-"""The border: messages from boards become readings of enrolled devices, or counted drops.
-
-Every reading passes through here, so Cython compiles it.
-"""
+"""The border: messages from boards become readings of enrolled devices, or counted drops."""
 
 from collections.abc import Sequence
 from functools import partial
@@ -68,10 +65,10 @@ class Intake:
                 self._take_report(message)
             case TagScan():
                 self._take_scan(message)
-            case Status() if (sniffer := self._sniffer(message.sniffer)) is not None:
+            case Status() if sniffer := self._sniffer(message.sniffer):
                 sniffer.said_offline = not message.online
                 gateway.scanning.assembler.set_online(gateway.clock.now(), sniffer.column, message.online)
-            case Setting() if (sniffer := self._sniffer(message.sniffer)) is not None:
+            case Setting() if sniffer := self._sniffer(message.sniffer):
                 sniffer.settings[message.key] = message
             case Alias():
                 gateway.devices.resolver.note(message)
