@@ -1,5 +1,6 @@
 """Where things are: the true places of a survey's scans, or the places of a model's cells."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -25,6 +26,10 @@ class Places:
         points = np.asarray(xy, np.float64).reshape(-1, 2)
         labels = (np.broadcast_to(np.asarray(one, np.str_), len(points)) for one in (floor, building, zone))
         return cls(points, *labels)
+
+    @classmethod
+    def joined(cls, parts: Sequence["Places"]) -> "Places":
+        return cls(*(np.concatenate([vars(part)[name] for part in parts]) for name in vars(parts[0])))
 
     def __len__(self) -> int:
         return len(self.xy)

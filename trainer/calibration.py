@@ -9,6 +9,7 @@ import numpy as np
 from wideep.core.arrays import Doubles, Indices
 from wideep.core.fixes import Fixes
 from wideep.core.localizer import Localizer
+from wideep.core.metrics import errors_m
 from wideep.core.model import Fusion, Model
 from wideep.core.places import Places
 from wideep.core.scans import Scans
@@ -42,7 +43,7 @@ def calibrate(fusion: Fusion, trials: Sequence[Trial], survey: Scans) -> tuple[F
     rows = np.concatenate([trial.rows for trial in trials])
     if survey.places.has_xy:
         fixes = _locate(trials, fusion, survey)
-        error_m = np.linalg.norm(fixes.xy - survey.places.xy[rows], axis=1)
+        error_m = errors_m(survey.places[rows], fixes)
         fusion = msgspec.structs.replace(
             fusion,
             radius_gain=fusion.radius_gain * float(np.nanquantile(error_m / fixes.radius_m, _COVERAGE)),
@@ -80,6 +81,7 @@ def _locate(trials: Sequence[Trial], fusion: Fusion, survey: Scans) -> Fixes:
         )
         for trial in trials
     ]
-    names = "xy", "floor", "building", "zone", "radius_m", "state", "sources"
-    joined = [np.concatenate([getattr(part, name) for part in parts]) for name in names]
-    return Fixes.of(Places(*joined[:4]), *joined[4:])
+    rest = (
+        np.concatenate([getattr(part, name) for part in parts]) for name in ("radius_m", "state", "sources")
+    )
+    return Fixes.of(Places.joined([part.places for part in parts]), *rest)

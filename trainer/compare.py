@@ -11,7 +11,7 @@ from wideep.core.errors import WideepError
 from wideep.core.metrics import Accuracy, measure
 from wideep.core.places import Places
 from wideep.core.scans import Scans
-from wideep.trainer.baselines.method import FOLDS, Method, joined
+from wideep.trainer.baselines.method import FOLDS, Method
 from wideep.trainer.figures import accuracy_table
 from wideep.trainer.folds import point_folds
 from wideep.trainer.methods import Maker
@@ -128,8 +128,8 @@ def _run(make: Maker, pairs: Sequence[tuple[Scans, Scans]], seed: int) -> Result
         started_s = time.perf_counter()
         found.append(located(method, test))
         costs.append((train_s, (time.perf_counter() - started_s) / len(test), size))
-    truth = joined([test.places for _, test in pairs])
-    return Result(measure(truth, joined(found)), *map(float, np.mean(costs, axis=0)))
+    truth = Places.joined([test.places for _, test in pairs])
+    return Result(measure(truth, Places.joined(found)), *map(float, np.mean(costs, axis=0)))
 
 
 def _size_bytes(method: Method) -> float:

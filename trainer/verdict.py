@@ -9,7 +9,7 @@ from wideep.core.metrics import Accuracy, measure
 from wideep.core.places import Places
 from wideep.core.scans import Scans
 from wideep.trainer.baselines.knn import TunedKnn
-from wideep.trainer.baselines.method import joined, sample
+from wideep.trainer.baselines.method import sample
 from wideep.trainer.calibration import HeldOut
 from wideep.trainer.fingerprints import Fingerprints
 
@@ -75,4 +75,4 @@ def judge(survey: Scans, held_out: HeldOut, seed: int) -> Verdict:
         else:
             knn.fit(rest, seed)
         parts.append(knn.locate(scans[folds == fold]))
-    return Verdict(scans.places, held_out.fixes[chosen], joined(parts))
+    return Verdict(scans.places, held_out.fixes[chosen], Places.joined(parts))

@@ -68,7 +68,3 @@ def loss(found: Places, truth: Places) -> float:
 def sample(count: int, most: int, rng: np.random.Generator) -> Indices:
     """At most `most` of `count` rows, in order."""
     return np.sort(rng.permutation(count)[:most])
-
-
-def joined(parts: Sequence[Places]) -> Places:
-    return Places(*(np.concatenate([vars(part)[name] for part in parts]) for name in vars(parts[0])))
