@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from itertools import pairwise
 
 import numpy as np
+from scipy.special import logit
 
 from wideep.core.arrays import Floats, Indices
 from wideep.trainer.autoencoders import Tensor, Tied, reconstruct
@@ -17,9 +18,13 @@ Parameters = list[tuple[Tensor, ...]]  # the fields of each Tied layer
 def train_stack(scans: Sequence[Floats], recipe: PaperRecipe, rng: np.random.Generator) -> list[Tied]:
     """One autoencoder for each point's scaled scans. They share their products and nothing else."""
     stack: Parameters = []
+    # The outputs start at the mean of all entries. From a half, hundreds of unheard sources would pull so
+    # hard on the hidden units that the tied outputs of the few heard ones stuck at 1.
+    start = logit(np.clip([x.mean() for x in scans], 0.01, 0.99))
     for fan_in, fan_out in pairwise([scans[0].shape[1], *recipe.hidden]):
         weights = tf.constant(rng.normal(0, recipe.initial_weight, (len(scans), fan_in, fan_out)), tf.float32)
-        layer = weights, tf.zeros((len(scans), fan_out)), tf.zeros((len(scans), fan_in))
+        decoder_bias = tf.zeros((len(scans), fan_in)) + (0 if stack else start[:, None])
+        layer = weights, tf.zeros((len(scans), fan_out)), decoder_bias
         stack += descend(stack, [layer], scans, recipe, recipe.pretrain_epochs, 0.0, rng)
     return [Tied(*layer) for layer in descend([], stack, scans, recipe, recipe.epochs, recipe.dropout, rng)]
 

@@ -165,6 +165,14 @@ def test_layers_are_pretrained_one_by_one_without_dropout(monkeypatch):
     assert [(len(call[0]), len(call[1]), call[6]) for call in calls] == [(0, 1, 0), (1, 1, 0), (0, 2, 0.5)]
 
 
+def test_a_point_that_hears_few_of_many_sources_learns_their_levels():
+    x = np.zeros((1, 1000), np.float32)
+    x[0, :12] = 0.5
+    recipe = PaperRecipe(hidden=(32,), pretrain_epochs=50, epochs=200)
+    stack = descent.train_stack([x], recipe, np.random.default_rng(0))
+    np.testing.assert_allclose(reconstruct(stack, x[None])[0], x, atol=0.15)
+
+
 def test_it_learns_an_uneven_survey_in_groups_and_gives_the_same_model_again(monkeypatch):
     monkeypatch.setattr(paper, "GROUP_FLOATS", 3000)
     survey = small_survey()[np.random.default_rng(0).random(240) < 0.7]
