@@ -29,7 +29,7 @@ def main() -> None:
     started_s, started_cpu_s = time.perf_counter(), time.process_time()
     run = Run(survey, PaperRecipe(hidden=tuple(options.hidden)))
     x = run.scale(test.rss_dbm)
-    distance = np.empty((len(test), len(run.points)), np.float32)
+    distance = np.empty((len(test), len(run.points.places)), np.float32)
 
     def scored_in_float() -> Iterator[Group]:
         for points, stack in run.groups(

@@ -13,7 +13,7 @@ from wideep.core.errors import WideepError
 from wideep.core.places import Places
 from wideep.core.scans import Scans
 from wideep.trainer.radio_map import Levels, fit_radio_map
-from wideep.trainer.survey_points import Points, in_space
+from wideep.trainer.survey_points import Points, group_means, in_space
 
 _CELLS_PER_SPACING = 2.4
 _FINEST_M = 0.3
@@ -128,7 +128,7 @@ def _in_rooms(survey: Scans, max_cells: int, rng: np.random.Generator) -> Layout
                 warnings.filterwarnings("ignore", "One of the clusters is empty")
                 part[room == number] = kmeans2(scans, rng.choice(scans, parts, False), minit="matrix")[1]
     _, first, cell_of_scan = np.unique(room * _CELLS_PER_ROOM + part, return_index=True, return_inverse=True)
-    measured_db = levels.means(cell_of_scan)
+    measured_db = group_means(levels.of_scan, cell_of_scan)
     level_db = np.nan_to_num(measured_db).astype(np.float32)
     own = np.arange(len(first))[:, None]
     where = own * np.array([100.0, 0, 0])

@@ -17,11 +17,11 @@ from wideep.core.scans import Scans
 from wideep.trainer.autoencoders import Tied
 from wideep.trainer.calibration import HeldOut, Trial, calibrate
 from wideep.trainer.descent import train_stack
-from wideep.trainer.fingerprints import Fingerprints
 from wideep.trainer.folds import point_folds
 from wideep.trainer.location_profile import read_prior
 from wideep.trainer.quantise import quantise
 from wideep.trainer.recipes import PaperRecipe
+from wideep.trainer.survey_points import group_means, survey_points
 from wideep.trainer.training import Progress
 
 Group = tuple[Indices, list[Tied]]  # some points, and their autoencoders in float
@@ -51,21 +51,21 @@ class Run:
 
     def __init__(self, survey: Scans, recipe: PaperRecipe) -> None:
         self.survey, self.recipe = survey, recipe
-        self.points = Fingerprints.of(survey.places)
+        self.points = survey_points(survey.places)
         self.widths = [len(survey.sources), *recipe.hidden]
         self.weights = sum(fan_in * fan_out for fan_in, fan_out in pairwise(self.widths))
-        uniform = np.ones(len(self.points), np.float32)
+        uniform = np.ones(len(self.points.places), np.float32)
         self.prior = read_prior(recipe.profile, self.points.places) if recipe.profile else uniform
         self._forecast()
         self.scale = _scale(survey, recipe)
         x = self.scale(survey.rss_dbm)
-        online = self.points.means((~survey.offline).astype(np.float32))
-        self.expected = (self.points.means(x) / online.clip(1e-9)).clip(0, 1)
+        means = group_means(np.where(survey.offline, np.nan, x), self.points.of_scan)
+        self.expected = np.nan_to_num(means).astype(np.float32)
         self.x = np.where(survey.offline, self.expected[self.points.of_scan], x)
 
     def groups(self, seed: int, progress: Progress, trainer: Trainer = train_stack) -> Iterator[Group]:
-        rows, count = self.points.rows(), len(self.points)
-        sizes = np.bincount(self.points.of_scan)
+        sizes, count = np.bincount(self.points.of_scan), len(self.points.places)
+        rows = np.split(self.points.of_scan.argsort(kind="stable"), sizes.cumsum()[:-1])
         floats = self.weights + 2 * min(sizes.max(), self.recipe.batch) * sum(self.widths)
         # Points with about as many scans go together, so that little of a batch is padding.
         groups = np.array_split(sizes.argsort(kind="stable"), min(count, -(-count * floats // GROUP_FLOATS)))
@@ -102,7 +102,7 @@ class Run:
         return Model(self.survey.sources, self.scale, bank, self.points.places, self.prior, fusion, untested)
 
     def _forecast(self) -> None:
-        recipe, count = self.recipe, len(self.points)
+        recipe, count = self.recipe, len(self.points.places)
         size = 2 * count * (self.weights + 8 * sum(self.widths))
         remedy = "smaller hidden layers (--hidden 32-16), or the default recipe"
         if size > MOST_BYTES:
@@ -139,7 +139,9 @@ def held_out(survey: Scans, model: Model, seed: int) -> tuple[Fusion, HeldOut] |
 
     They are trained apart, so this needs no second training. But a room cannot be found without its own.
     """
-    rng, cell = np.random.default_rng(seed), Fingerprints.of(survey.places).of_scan
+    if not survey.places.has_xy:
+        return None
+    rng, cell = np.random.default_rng(seed), survey_points(survey.places).of_scan
     fold, trials = point_folds(survey.places, FOLDS, rng), []
     for number in np.unique(fold):
         rows, prior = np.flatnonzero(fold == number), model.prior.copy()
@@ -147,7 +149,7 @@ def held_out(survey: Scans, model: Model, seed: int) -> tuple[Fusion, HeldOut] |
         if not prior.any():
             return None
         trials.append(Trial(replace(model, prior=prior), np.sort(rng.permutation(rows)[:HELD_OUT_SCANS])))
-    return calibrate(model.fusion, trials, survey) if survey.places.has_xy else None
+    return calibrate(model.fusion, trials, survey)
 
 
 def with_fusion(model: Model, **changes: object) -> Model:

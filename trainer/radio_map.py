@@ -4,18 +4,17 @@ A level is in dB above `low_dbm`, which lies just under the survey's weakest rea
 offline is NaN: missing data.
 """
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
-from scipy.sparse import csr_array
 
-from wideep.core.arrays import Doubles, Floats, Indices
+from wideep.core.arrays import Doubles, Floats
 from wideep.core.model import Scale
 from wideep.core.places import Places
 from wideep.core.scans import Scans
 from wideep.trainer.kriging import Field, Samples, krige
 from wideep.trainer.path_loss import PathLoss, fit_path_loss
-from wideep.trainer.survey_points import Points, storeys_in, survey_points
+from wideep.trainer.survey_points import Points, group_means, storeys_in, survey_points
 
 _MARGIN_DB = 3.0
 _BANDS = 10
@@ -43,12 +42,6 @@ class Levels:
         low_dbm = np.full(self.of_scan.shape[1], self.low_dbm, np.float32)
         return Scale(low_dbm, low_dbm + np.float32(self.span_db))
 
-    def means(self, group: Indices) -> Doubles:
-        """The mean level in each group of scans; NaN where a source was offline throughout."""
-        members = csr_array((np.ones(len(group), np.float32), (group, np.arange(len(group)))))
-        count = members @ np.isfinite(self.of_scan).astype(np.float32)
-        return np.asarray(members @ np.nan_to_num(self.of_scan) / np.where(count, count, np.nan), np.float64)
-
 
 @dataclass(frozen=True)
 class RadioMap:
@@ -74,10 +67,10 @@ class RadioMap:
 def fit_radio_map(survey: Scans) -> RadioMap:
     """Per storey, a path-loss trend, and a Gaussian process over what the trend leaves."""
     levels, points = Levels.of(survey), survey_points(survey.places)
-    measured_db = levels.means(points.of_scan)
+    measured_db = group_means(levels.of_scan, points.of_scan)
     first = _fit(levels, points, measured_db)
     unheard = np.where(survey.offline, np.nan, levels.of_scan == 0).astype(np.float32)
-    missed = replace(levels, of_scan=unheard).means(points.of_scan)
+    missed = group_means(unheard, points.of_scan)
     return _fit(levels, points, measured_db + missed * _level_of_misses(first.left_out_db, missed))
 
 

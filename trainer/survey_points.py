@@ -3,10 +3,11 @@
 from dataclasses import dataclass, replace
 
 import numpy as np
+from scipy.sparse import csr_array
 from scipy.sparse.csgraph import connected_components
 from scipy.spatial import KDTree
 
-from wideep.core.arrays import Doubles, Indices
+from wideep.core.arrays import Doubles, Floats, Indices
 from wideep.core.places import Places
 
 _MERGE_M = 0.3  # places closer than this are one point
@@ -19,11 +20,14 @@ _STOREY_GAP_M = 1e4
 class Points:
     places: Places
     of_scan: Indices  # the point of each scan
-    spacing_m: float  # the usual distance to a point's fourth neighbour: a grid's pitch
+    spacing_m: float  # the usual distance to a point's fourth neighbour: a grid's pitch. NaN for rooms.
 
 
 def survey_points(places: Places) -> Points:
-    """The points of scans with coordinates. A continuous path becomes a point every few decimetres."""
+    """A continuous path becomes a point every few decimetres. Without coordinates, each room is one."""
+    if not places.has_xy:
+        room = places.points()
+        return Points(places[np.unique(room, return_index=True)[1]], room, np.nan)
     storey, merge_m = places.storeys(), _MERGE_M
     while True:
         of_scan = squares(places, merge_m)
@@ -37,6 +41,13 @@ def survey_points(places: Places) -> Points:
     gaps = KDTree(where).query(where, k=[2, 3, 4, 5])[0]
     gaps = np.where(gaps < _STOREY_GAP_M / 2, gaps, merge_m).max(axis=1)
     return Points(points, of_scan, max(float(np.median(gaps)), merge_m))
+
+
+def group_means(values: Floats | Doubles, group: Indices) -> Doubles:
+    """The mean of each group's rows. NaN is missing data, and stays NaN where a group has nothing else."""
+    members = csr_array((np.ones(len(group), np.float32), (group, np.arange(len(group)))))
+    count = members @ np.isfinite(values).astype(np.float32)
+    return np.asarray(members @ np.nan_to_num(values) / np.where(count, count, np.nan), np.float64)
 
 
 def _middles(places: Places, group: Indices) -> Places:

@@ -10,8 +10,9 @@ from matplotlib.figure import Figure
 
 from wideep.core.errors import WideepError
 from wideep.core.metrics import Accuracy, measure
-from wideep.core.names import listed, source_key
+from wideep.core.names import source_key
 from wideep.core.scans import Scans
+from wideep.core.wording import listed
 from wideep.trainer.baselines.bank import RecipeMethod
 from wideep.trainer.baselines.method import Method
 from wideep.trainer.compare import badness, fitted, located, testable

@@ -7,7 +7,7 @@ import numpy as np
 from wideep.core.errors import WideepError
 from wideep.core.scans import Scans
 from wideep.trainer.radio_map import Levels
-from wideep.trainer.survey_points import survey_points
+from wideep.trainer.survey_points import group_means, survey_points
 
 _LEAST_CONTRAST_DB = 2.0
 _WIDEST_STOREY_M = 5000.0
@@ -37,11 +37,11 @@ def usable(survey: Scans) -> Scans:
             )
     if has_xy:
         _check_extent(survey)
-    point = survey_points(survey.places).of_scan if has_xy else survey.places.points()
+    point = survey_points(survey.places).of_scan
     if point.max() == 0:
         advice = "survey more points, with x and y in metres" if has_xy else "survey at least two rooms"
         raise WideepError(f"the survey is too small: all its scans are from one place; {advice}")
-    means_db = Levels.of(survey).means(point)
+    means_db = group_means(Levels.of(survey).of_scan, point)
     if np.nanmax(np.nanmax(means_db, axis=0) - np.nanmin(means_db, axis=0)) < _LEAST_CONTRAST_DB:
         raise WideepError(
             f"the survey is too flat: no source differs by {_LEAST_CONTRAST_DB:g} dB between its places; "

@@ -11,7 +11,7 @@ from wideep.core.scans import Scans
 from wideep.trainer.baselines.knn import TunedKnn
 from wideep.trainer.baselines.method import sample
 from wideep.trainer.calibration import HeldOut
-from wideep.trainer.fingerprints import Fingerprints
+from wideep.trainer.survey_points import survey_points
 
 MOST_SCANS = 2500  # so that the kNN takes seconds on any survey
 FEW_POINTS = 10
@@ -34,7 +34,7 @@ class Verdict:
         return measure(self.truth, self.knn_places)
 
     def __str__(self) -> str:
-        ours, knn, points = self.accuracy, self.knn, len(Fingerprints.of(self.truth))
+        ours, knn, points = self.accuracy, self.knn, len(survey_points(self.truth).places)
         lines = []
         if ours.mean_m is not None and knn.mean_m is not None:
             gap = ours.mean_m / max(knn.mean_m, 1e-9) - 1
@@ -66,7 +66,7 @@ def judge(survey: Scans, held_out: HeldOut, seed: int) -> Verdict:
     chosen = sample(len(held_out.rows), MOST_SCANS, np.random.default_rng(seed))
     chosen = chosen[held_out.fold[chosen].argsort(kind="stable")]
     scans, folds = survey[held_out.rows[chosen]], held_out.fold[chosen]
-    group = Fingerprints.of(survey.places).of_scan if survey.places.has_xy else np.arange(len(survey))
+    group = survey_points(survey.places).of_scan if survey.places.has_xy else np.arange(len(survey))
     knn, parts = TunedKnn(), list[Places]()
     for fold in np.unique(folds):
         rest = survey[~np.isin(group, group[held_out.rows[held_out.fold == fold]])]

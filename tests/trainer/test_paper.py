@@ -85,6 +85,12 @@ def test_an_offline_source_is_learned_as_its_points_mean_and_not_as_silence():
     np.testing.assert_allclose(paper.Run(survey, PaperRecipe()).x[:, 0], [1, 0.5, 0.75, 0], atol=1e-6)
 
 
+def test_a_path_with_two_scans_at_each_place_is_cut_into_pieces():
+    x_m = np.arange(0.005, 3, 0.01).repeat(2)
+    survey = Scans.of(-50 - 10 * x_m[:, None], xy=np.column_stack([x_m, 0 * x_m]))
+    assert len(paper.Run(survey, PaperRecipe(hidden=(2,))).points.places) == 10
+
+
 def test_the_forward_pass_is_a_tied_stack_of_sigmoids():
     stack, x = random_stack(2, [3, 4, 5, 2]), [0.2, 0.0, 0.9]
     found = reconstruct([Tied(*layer) for layer in stack], tf.constant([[x], [x]]))

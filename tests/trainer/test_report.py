@@ -10,15 +10,15 @@ from tests.fixtures.small_surveys import small_survey
 from wideep.core.fixes import Fixes
 from wideep.core.places import Places
 from wideep.trainer.calibration import HeldOut
-from wideep.trainer.fingerprints import Fingerprints
 from wideep.trainer.report import write_training_report
 from wideep.trainer.report.diagnosis import PointErrors, confusions, places_to_survey, source_losses
+from wideep.trainer.survey_points import group_means, survey_points
 from wideep.trainer.verdict import judge
 
 
 def model_of(survey):
-    points = Fingerprints.of(survey.places)
-    return mean_model(survey.sources, points.places, points.means(survey.rss_dbm))
+    points = survey_points(survey.places)
+    return mean_model(survey.sources, points.places, group_means(survey.rss_dbm, points.of_scan))
 
 
 def headings(path):

@@ -13,7 +13,7 @@ from wideep.core.scans import Scans
 from wideep.trainer.baselines.atlas import Atlas
 from wideep.trainer.baselines.features import LINEAR, POWED, Features
 from wideep.trainer.baselines.method import Tuned
-from wideep.trainer.fingerprints import Fingerprints
+from wideep.trainer.survey_points import survey_points
 
 Setting = tuple[float, float, bool]  # scaling; ridge for each scan; classify points, or regress the position
 
@@ -27,9 +27,9 @@ class ElmEnsemble(Tuned[Setting]):
 
     def learn(self, survey: Scans, setting: Setting, seed: int) -> None:
         power, ridge, self.classifies = setting
-        self.features, points = Features.of(survey, power), Fingerprints.of(survey.places)
+        self.features, points = Features.of(survey, power), survey_points(survey.places)
         self.atlas = Atlas(points.places)
-        of_point = np.eye(len(points), dtype=np.float32) if self.classifies else self.atlas.targets()
+        of_point = np.eye(len(points.places), dtype=np.float32) if self.classifies else self.atlas.targets()
         x, targets, rng = self.features(survey), of_point[points.of_scan], np.random.default_rng(seed)
         self.pca = PCA(min(COMPONENTS, *x.shape), random_state=seed).fit(x)
         z, gain = self.pca.transform(x), 2 / np.sqrt(self.pca.explained_variance_.sum() + 1e-9)

@@ -7,7 +7,7 @@ from wideep.core.scans import Scans
 from wideep.trainer.baselines.atlas import Atlas
 from wideep.trainer.baselines.features import Features
 from wideep.trainer.baselines.method import Tuned
-from wideep.trainer.fingerprints import Fingerprints
+from wideep.trainer.survey_points import group_means, survey_points
 
 BLENDED = 16  # points in the centre of mass
 
@@ -17,10 +17,10 @@ class Horus(Tuned[float]):
     settings = (2.0, 4.0, 7.0, 12.0, 20.0, 35.0)
 
     def learn(self, survey: Scans, setting: float, seed: int) -> None:
-        self.features, points = Features.of(survey), Fingerprints.of(survey.places)
+        self.features, points = Features.of(survey), survey_points(survey.places)
         x, self.atlas = self.features(survey), Atlas(points.places)
-        self.mean = points.means(x)
-        self.variance = points.means(x * x) - self.mean**2 + (setting / self.features.span_db) ** 2
+        self.mean, square = (group_means(one, points.of_scan).astype(np.float32) for one in (x, x * x))
+        self.variance = square - self.mean**2 + (setting / self.features.span_db) ** 2
 
     def locate(self, scans: Scans) -> Places:
         x, precision = self.features(scans), 1 / self.variance

@@ -12,8 +12,8 @@ from wideep.core.scans import Scans
 from wideep.trainer.baselines.atlas import Atlas, smallest
 from wideep.trainer.baselines.features import LINEAR, POWED, Features
 from wideep.trainer.baselines.method import FOLDS, loss, sample
-from wideep.trainer.fingerprints import Fingerprints
 from wideep.trainer.folds import point_folds
+from wideep.trainer.survey_points import group_means, survey_points
 
 Distance = Literal["manhattan", "euclidean", "sorensen"]
 COUNTS = (1, 2, 3, 4, 5, 7, 9, 12, 16, 24, 32, 48, 64, 128, 256)
@@ -25,9 +25,11 @@ class References:
     """The survey's scans, or its point means, laid out for search."""
 
     def __init__(self, survey: Scans, power: float, means: bool) -> None:
-        self.features, points = Features.of(survey, power), Fingerprints.of(survey.places)
-        values = points.means(self.features(survey)) if means else self.features(survey)
-        self.point = np.arange(len(points)) if means else points.of_scan
+        self.features, points = Features.of(survey, power), survey_points(survey.places)
+        values = self.features(survey)
+        if means:
+            values = group_means(values, points.of_scan).astype(np.float32)
+        self.point = np.arange(len(values)) if means else points.of_scan
         self.atlas = Atlas(points.places if means else survey.places)
         self.by_source = np.ascontiguousarray(values.T)
         self.total = values.sum(axis=1)
@@ -91,7 +93,7 @@ def _trials(survey: Scans, rng: np.random.Generator) -> Iterator[tuple[Choice, f
     places = survey.places
     runs = None if places.has_xy else places.points() * FOLDS + point_folds(places, FOLDS, rng)
     chosen = sample(len(survey), TUNING_SCANS, rng)
-    queries, own = survey[chosen], (Fingerprints.of(places).of_scan if runs is None else runs)[chosen]
+    queries, own = survey[chosen], (survey_points(places).of_scan if runs is None else runs)[chosen]
     kinds = get_args(Distance)
     for power, means in product((LINEAR, POWED), (True, False) if runs is None else (False,)):
         references = References(survey, power, means)

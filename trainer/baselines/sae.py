@@ -7,7 +7,7 @@ from wideep.core.places import Places
 from wideep.trainer.autoencoders import Tensor
 from wideep.trainer.baselines.atlas import Atlas
 from wideep.trainer.baselines.network import Network, keras, layers
-from wideep.trainer.fingerprints import Fingerprints
+from wideep.trainer.survey_points import survey_points
 
 BLENDED = 16  # points in the weighted centroid
 
@@ -22,10 +22,10 @@ class SaeClassifier(Network):
         ]
 
     def task(self, places: Places) -> tuple[Floats, int, Tensor]:
-        points = Fingerprints.of(places)
+        points = survey_points(places)
         self.atlas = Atlas(points.places)
         loss = keras.losses.SparseCategoricalCrossentropy(from_logits=True)
-        return points.of_scan.astype(np.float32), len(points), loss
+        return points.of_scan.astype(np.float32), len(points.places), loss
 
     def decode(self, outputs: Floats) -> Places:
         return self.atlas.blend_best(outputs, BLENDED)

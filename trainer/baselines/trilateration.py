@@ -12,10 +12,10 @@ from wideep.core import site
 from wideep.core.arrays import Doubles
 from wideep.core.errors import WideepError
 from wideep.core.files.columns import KEYS, NAMES, Columns
-from wideep.core.names import listed
 from wideep.core.places import Places
 from wideep.core.scans import Scans
 from wideep.core.tables import read_table
+from wideep.core.wording import listed
 from wideep.trainer.baselines.method import Tuned
 
 GRID = 60  # trial places along each side of a storey

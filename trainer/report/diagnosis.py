@@ -12,8 +12,7 @@ from wideep.core.metrics import Found, errors_m
 from wideep.core.places import Places
 from wideep.core.scans import Scans
 from wideep.trainer.baselines.method import sample
-from wideep.trainer.fingerprints import Fingerprints
-from wideep.trainer.survey_points import in_space
+from wideep.trainer.survey_points import group_means, in_space, survey_points
 
 MOST_SCANS = 2000
 SUGGESTIONS = 5
@@ -32,9 +31,9 @@ class PointErrors:
         known = np.isfinite(error_m)
         if not known.any():
             return None
-        points = Fingerprints.of(truth[known])
-        means = points.means(np.column_stack([error_m, found.xy - truth.xy])[known].astype(np.float32))
-        return cls(points.places, means[:, 0].astype(np.float64), means[:, 1:].astype(np.float64))
+        points = survey_points(truth[known])
+        means = group_means(np.column_stack([error_m, found.xy - truth.xy])[known], points.of_scan)
+        return cls(points.places, means[:, 0], means[:, 1:])
 
 
 def confusions(true: Labels, named: Labels) -> list[tuple[str, str, int, float]]:
@@ -78,7 +77,7 @@ def places_to_survey(errors: PointErrors, surveyed: Places | None) -> tuple[Plac
     them. Without it, they are the test's worst places.
     """
     places, width_m = errors.places, np.ones(len(errors.places))
-    if surveyed is not None and len(points := Fingerprints.of(surveyed).places) > NEIGHBOURS:
+    if surveyed is not None and len(points := survey_points(surveyed).places) > NEIGHBOURS:
         tree = KDTree(in_space(points, points))
         own = np.arange(len(points)).repeat(NEIGHBOURS)
         other = tree.query(tree.data, NEIGHBOURS + 1)[1][:, 1:].ravel()
