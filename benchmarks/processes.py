@@ -123,10 +123,7 @@ class Mosquitto(Process):
         lines = [f"user {getpass.getuser()}", "set_tcp_nodelay true", f"listener {self.port} 127.0.0.1"]
         if tls:
             self._certify("ca", "test-ca")
-            self._certify(
-                *("server", "localhost", "-CA", "ca.crt", "-CAkey", "ca.key"),
-                *("-addext", "basicConstraints=CA:FALSE", "-addext", "subjectAltName=IP:127.0.0.1"),
-            )
+            self.issue("server")
             lines += ["cafile ca.crt", "certfile server.crt", "keyfile server.key"]
         (folder / "mosquitto.conf").write_text("\n".join([*lines, settings, ""]))
 
@@ -146,6 +143,14 @@ class Mosquitto(Process):
         command = [program("mosquitto_sub"), "-h", "127.0.0.1", "-p", str(self.port), "-F", "%U %t %p"]
         command += [word for topic_filter in filters for word in ("-t", topic_filter)]
         return Process(command, Path(mkdtemp(dir=self.folder)))
+
+    def issue(self, name: str) -> tuple[Path, Path]:
+        """A certificate from its authority, and the key."""
+        self._certify(
+            *(name, name, "-CA", "ca.crt", "-CAkey", "ca.key"),
+            *("-addext", "basicConstraints=CA:FALSE", "-addext", "subjectAltName=IP:127.0.0.1"),
+        )
+        return self.folder / f"{name}.crt", self.folder / f"{name}.key"
 
     def _certify(self, file: str, name: str, *more: str) -> None:
         request = f"openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN={name}"

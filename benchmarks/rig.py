@@ -4,6 +4,7 @@ import json
 from collections.abc import Iterator, Mapping
 from typing import Any
 
+from wideep.core.kinds import Kind
 from wideep.core.model import Model
 from wideep.edge.clock import Clock
 from wideep.edge.config import Config
@@ -11,7 +12,7 @@ from wideep.edge.features import add_features
 from wideep.edge.gateway import Gateway
 from wideep.firmware_bridge.broker import Message
 from wideep.firmware_bridge.link import Link
-from wideep.firmware_bridge.reports import Kind, Reading
+from wideep.firmware_bridge.reports import Reading
 from wideep.firmware_bridge.topics import Topics
 from wideep.firmware_bridge.wire import encode_rss
 

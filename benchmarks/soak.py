@@ -100,7 +100,7 @@ def week(model: Path, spots: list[dict[str, float]], folder: Path, days: int) ->
                 rig.pass_seconds(300, levels, STEP_S)
                 operations.tick().result()
                 rig.published.clear()
-            operations.call(messages.DEVICE_FORGET, messages.Named(f"visitor-{hour}"))
+            operations.call(messages.DEVICE_FORGET, messages.ForgetDevice(f"visitor-{hour}"))
             if hour % 24 == 23:
                 gc.collect()
                 disk_mb = sum(path.stat().st_size for path in (folder / "state").rglob("*")) / 1e6

@@ -7,10 +7,13 @@ from pathlib import Path
 
 def write_atomically(path: str | Path, content: bytes, mode: int = 0o666) -> None:
     """`mode` is the new file's permissions, before the umask."""
-    if Path(path).is_char_device() or Path(path).is_fifo():  # /dev/stdout, say, must not be replaced.
-        Path(path).write_bytes(content)
+    path = Path(path)
+    # A stream must not be replaced, nor the file that the shell has put behind /dev/stdout.
+    if path.is_char_device() or path.is_fifo() or path.parent.as_posix() in ("/dev", "/dev/fd"):
+        with path.open("ab") as stream:
+            stream.write(content)
         return
-    path = Path(path).resolve()
+    path = path.resolve()
     draft = path.with_name(f".{path.name}.{secrets.token_hex(4)}.tmp")
     try:
         with open(draft, "xb", opener=lambda name, flags: os.open(name, flags, mode)) as file:

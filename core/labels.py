@@ -1,6 +1,7 @@
 """Columns of names, in which the spellings of one name count as that name."""
 
 import re
+from collections.abc import Callable
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -42,3 +43,9 @@ def number_labels(labels: ArrayLike) -> tuple[tuple[str, ...], Ints]:
 def spelled_alike(labels: ArrayLike) -> Labels:
     names, number = number_labels(labels)
     return np.array(names, np.str_)[number]
+
+
+def keys_of(labels: Labels, key: Callable[[str], str] = source_key) -> Labels:
+    """The same for every spelling of a label."""
+    spellings, number = np.unique(labels, return_inverse=True)
+    return np.array([key(one) for one in spellings.tolist()], np.str_)[number]

@@ -14,9 +14,10 @@ from wideep.core.arrays import Bools, Floats
 from wideep.core.errors import WideepError
 from wideep.core.labels import spelled_alike
 from wideep.core.model import Model
-from wideep.core.names import listed, source_key
+from wideep.core.names import source_key
 from wideep.core.places import Places
 from wideep.core.scans import Scans
+from wideep.core.wording import listed
 
 SILENT_DBM = -100.0
 CLEAR_DBM = -85.0
@@ -49,15 +50,12 @@ def joined(parts: Sequence[Scans]) -> Scans:
         if absent.any():
             others = np.concatenate([_thinned(rss_dbm[:start]), _thinned(rss_dbm[end:])])
             offline[start:end] |= _was_not_there(own.rss_dbm, absent, others)
-    floor, building, zone = (
-        spelled_alike(np.concatenate([getattr(part.places, label) for part in parts]))
-        for label in ("floor", "building", "zone")
-    )
+    places = Places.joined([part.places for part in parts])
     return Scans(
         sources,
         rss_dbm,
         offline,
-        Places(np.concatenate([part.places.xy for part in parts]), floor, building, zone),
+        Places(places.xy, *map(spelled_alike, (places.floor, places.building, places.zone))),
         spelled_alike(np.concatenate([part.device for part in parts])),
         np.concatenate([part.time_s for part in parts]),
         kinds[0] if kinds else None,

@@ -6,7 +6,8 @@ import msgspec
 import numpy as np
 
 from wideep.core.arrays import Bools, Doubles, Labels
-from wideep.core.labels import number_labels
+from wideep.core.labels import keys_of
+from wideep.core.names import LABEL_KEYS
 from wideep.core.places import Places
 
 
@@ -47,6 +48,12 @@ def errors_m(truth: Places, found: Found) -> Doubles:
     return np.asarray(np.hypot(offset[:, 0], offset[:, 1]), np.float64)
 
 
+def mislabelled(truth: Places, found: Found, label: str) -> Bools:
+    """Where the true floor, building or zone is known, and the one that was found is another."""
+    true, named = (keys_of(getattr(one, label), LABEL_KEYS[label]) for one in (truth, found))
+    return np.asarray((true != "") & (true != named), np.bool_)
+
+
 def measure(truth: Places, found: Found) -> Accuracy:
     error_m = errors_m(truth, found)
     measured = np.isfinite(error_m)
@@ -58,12 +65,10 @@ def measure(truth: Places, found: Found) -> Accuracy:
         figures = [error_m.mean(), *np.percentile(error_m, [50, 75, 90, 100]), np.sqrt((error_m**2).mean())]
     mean, median, p75, p90, most, rmse = (None if one is None else float(one) for one in figures)
 
-    def hit_rate(true: Labels, named: Labels) -> float | None:
-        judged = located & (true != "")
-        if not judged.any() or not (named != "").any():
+    def hit_rate(label: str) -> float | None:
+        if not (getattr(found, label) != "").any():
             return None
-        numbers = number_labels(np.stack([true, named]))[1].reshape(2, -1)
-        return _rate((numbers[0] == numbers[1])[judged])
+        return _rate(~mislabelled(truth, found, label)[located & (getattr(truth, label) != "")])
 
     radius_m, state = getattr(found, "radius_m", None), getattr(found, "state", None)
     return Accuracy(
@@ -75,9 +80,9 @@ def measure(truth: Places, found: Found) -> Accuracy:
         p90_m=p90,
         max_m=most,
         rmse_m=rmse,
-        floor_hit_rate=hit_rate(truth.floor, found.floor),
-        building_hit_rate=hit_rate(truth.building, found.building),
-        zone_hit_rate=hit_rate(truth.zone, found.zone),
+        floor_hit_rate=hit_rate("floor"),
+        building_hit_rate=hit_rate("building"),
+        zone_hit_rate=hit_rate("zone"),
         radius_hit_rate=None if radius_m is None else _rate(error_m <= radius_m[measured]),
         unknown_rate=None if state is None else _rate(state == "unknown"),
     )

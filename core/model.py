@@ -8,8 +8,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from wideep.core.arrays import Floats, Int8s, Ints
+from wideep.core.kinds import Kind
 from wideep.core.places import Places
-from wideep.core.scans import Kind, Window
+from wideep.core.scans import Window
 
 Positive = Annotated[float, msgspec.Meta(ge=1e-9, le=1e9)]
 NotNegative = Annotated[float, msgspec.Meta(ge=0, le=1e9)]

@@ -17,9 +17,10 @@ from numpy.typing import NDArray
 from wideep.core import model_rules
 from wideep.core.atomic import write_atomically
 from wideep.core.errors import WideepError
+from wideep.core.kinds import Kind
 from wideep.core.model import Bank, Fusion, Layer, Model, NotNegative, Provenance, Scale, SelfTest
 from wideep.core.places import Places
-from wideep.core.scans import Kind, Window
+from wideep.core.scans import Window
 
 FORMAT_VERSION = 1
 MAX_BYTES = 2**31

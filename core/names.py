@@ -1,8 +1,11 @@
-"""When two spellings name the same source."""
+"""When two spellings name the same thing."""
 
 import re
 import unicodedata
 from collections.abc import Sequence
+
+MAX_TEXT = 128  # characters in a name or label
+UNKNOWN, AWAY = RESERVED_ZONES = "unknown", "away"  # what the zone topic says in place of a zone
 
 _MAC = re.compile(r"[0-9a-f]{2}(?:[-:._ ]?[0-9a-f]{2}){5}")
 _MAC_SEPARATORS = str.maketrans("", "", "-:._ ")
@@ -12,6 +15,14 @@ def source_key(name: str) -> str:
     """The same for every spelling: no letter case, no outer spaces, and a MAC address as 12 hex digits."""
     key = unicodedata.normalize("NFKC", name).strip().casefold()
     return key.translate(_MAC_SEPARATORS) if _MAC.fullmatch(key) else key
+
+
+def storey_key(label: str) -> str:
+    """For a floor or a building, which a spreadsheet turns from 01 into 1, and pandas into 1.0."""
+    return re.sub(r"^(-?)0*(\d+)(?:[.,]0+)?$", r"\1\2", source_key(label))
+
+
+LABEL_KEYS = {"floor": storey_key, "building": storey_key, "zone": source_key}
 
 
 def is_mac(name: str) -> bool:

@@ -6,9 +6,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from wideep.core.arrays import Bools, Doubles, Floats, Indices, Int8s, Ints
+from wideep.core.kinds import Kind
 from wideep.core.labels import number_labels
 from wideep.core.places import Places
-from wideep.core.scans import Kind
 from wideep.core.stretches import starts_stretch
 
 READING, OFFLINE, ONLINE = 0, 1, 2

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Annotated, Literal
+from typing import Annotated
 
 import msgspec
 import numpy as np
@@ -10,13 +10,14 @@ from numpy.typing import ArrayLike
 
 from wideep.core.arrays import Bools, Doubles, Floats, Indices, Labels
 from wideep.core.errors import WideepError
+from wideep.core.kinds import Kind
 from wideep.core.labels import labels_of
 from wideep.core.levels import IMPOSSIBLE, sift
-from wideep.core.names import listed, source_key
+from wideep.core.names import source_key
 from wideep.core.places import Places
 from wideep.core.stretches import changes, starts_stretch
+from wideep.core.wording import listed
 
-Kind = Literal["wifi", "ble", "apscan"]
 NOT_SCANS = "give a file, or arrays with their names as wideep.Scans.of(rss_dbm, sources, ...)"
 
 

@@ -10,13 +10,13 @@ import numpy as np
 from wideep.core.arrays import Bools, Doubles, Labels
 from wideep.core.atomic import write_atomically
 from wideep.core.errors import WideepError
+from wideep.core.labels import keys_of
 from wideep.core.model import Model
-from wideep.core.names import source_key
+from wideep.core.names import RESERVED_ZONES, source_key, storey_key
 from wideep.core.places import Places
 
 VERSION = 1
 MAX_BYTES = 4 << 20
-RESERVED_ZONES = ("unknown", "away")  # the zone topic gives these words another meaning
 
 Number = Annotated[float, msgspec.Meta(ge=-1e9, le=1e9)]
 Point = tuple[Number, Number]
@@ -44,15 +44,11 @@ class Zone(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
         x, y = np.subtract(self.polygon, self.polygon[0]).T
         return float(abs(x @ np.roll(y, 1) - y @ np.roll(x, 1))) / 2
 
-    def shares_storey(self, places: Places) -> Bools:
-        """A floor or building that either side leaves out matches any."""
-        return _matches(places.floor, self.floor) & _matches(places.building, self.building)
-
     def holds(self, places: Places) -> Bools:
         """Which places lie inside the polygon, or on its edge."""
         near = (places.xy >= np.min(self.polygon, 0)) & (places.xy <= np.max(self.polygon, 0))
         found: Bools = near.all(axis=1)
-        found[found] = self.shares_storey(places[found])
+        found[found] = on_storey(places[found], self)
         found[found] = _encloses(np.array(self.polygon), places.xy[found])
         return found
 
@@ -96,10 +92,10 @@ class Site(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
         """
         zone = places.zone.astype(object)
         drawn = sorted(self.zones, key=lambda one: -one.area)
-        keys, placed = _keys(places.zone), np.isfinite(places.xy[:, 0])
+        keys, placed = keys_of(places.zone), np.isfinite(places.xy[:, 0])
         for one in drawn:
             rows = np.flatnonzero((keys == source_key(one.name)) & placed)
-            zone[rows[one.shares_storey(places[rows])]] = ""
+            zone[rows[on_storey(places[rows], one)]] = ""
         for one in drawn:
             zone[one.holds(places)] = one.name
         return replace(places, zone=zone.astype(np.str_))
@@ -146,14 +142,13 @@ def save(site: Site, path: str | Path) -> None:
     write_atomically(Path(path), dumps(site))
 
 
-def _keys(labels: Labels) -> Labels:
-    """The same for every spelling of a label."""
-    spellings, number = np.unique(labels, return_inverse=True)
-    return np.array([source_key(one) for one in spellings.tolist()], np.str_)[number]
+def on_storey(places: Places, drawn: Zone | Sniffer) -> Bools:
+    """A floor or building that either side leaves out matches any."""
+    return _matches(places.floor, drawn.floor) & _matches(places.building, drawn.building)
 
 
 def _matches(labels: Labels, wanted: str) -> Bools:
-    found: Bools = (_keys(labels) == source_key(wanted)) | (labels == "") | (not wanted)
+    found: Bools = (keys_of(labels, storey_key) == storey_key(wanted)) | (labels == "") | (not wanted)
     return found
 
 

@@ -2,6 +2,7 @@
 
 import logging
 import os
+from functools import cached_property
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
@@ -9,9 +10,9 @@ import msgspec
 from msgspec import Meta, field
 
 from wideep.core.errors import WideepError
+from wideep.core.kinds import Kind
 from wideep.edge.strict_toml import read_toml
 from wideep.firmware_bridge.broker import Broker
-from wideep.firmware_bridge.reports import Kind
 from wideep.firmware_bridge.secrets import read_secret
 from wideep.firmware_bridge.topics import check_name
 
@@ -84,7 +85,7 @@ class Adapters(Section, frozen=True):
             _check_prefix(self.openmqttgateway.rstrip("/"))
 
 
-class Config(Section, frozen=True):
+class Config(Section, frozen=True, dict=True):
     site: str = "home"
     state: Path = _NOT_GIVEN
     kind: Kind | None = None
@@ -105,6 +106,14 @@ class Config(Section, frozen=True):
     def __post_init__(self) -> None:
         if check_name(self.site, "site") in (".", "..") or "\\" in self.site:
             raise WideepError(f"{self.site!r} cannot name a site, because it cannot name a folder")
+
+    def stated(self, device: str) -> Device | None:
+        """The settings of a device, whose name may be in any letter case."""
+        return self._by_folded_name.get(device.casefold())
+
+    @cached_property
+    def _by_folded_name(self) -> dict[str, Device]:
+        return {name.casefold(): one for name, one in self.devices.items()}
 
 
 def _check_prefix(prefix: str) -> None:

@@ -19,7 +19,8 @@ class Device:
     slot: int
     standing: Standing
     position: Position | None = None
-    access_points: dict[str, float] | None = None  # a tag's last scan
+    access_points: dict[str, float] | None = None  # a tag's last scan,
+    tag_id: str = ""  # and the id in its topic
 
 
 class Devices:
@@ -41,6 +42,12 @@ class Devices:
 
     def get(self, name: str) -> Device | None:
         return self._by_name.get(name)
+
+    def spelled(self, name: str) -> str:
+        """A device's name, from that name in any letter case. Any other text is left as it is."""
+        if name in self._by_name:
+            return name
+        return next((one for one in self._by_name if one.casefold() == name.casefold()), name)
 
     def add(self, name: str, identities: list[str], standing: Standing) -> Device:
         if standing != "guest":

@@ -14,6 +14,7 @@ import numpy as np
 
 from wideep.core.arrays import Doubles, Floats, Ints
 from wideep.core.fixes import Fixes
+from wideep.core.kinds import Kind
 from wideep.core.localizer import Localizer
 from wideep.core.model import Model
 from wideep.core.site import Site
@@ -29,7 +30,7 @@ from wideep.edge.scanning import Scanning
 from wideep.edge.sniffers import Sniffers
 from wideep.firmware_bridge.identities import default_name
 from wideep.firmware_bridge.link import Link
-from wideep.firmware_bridge.reports import Kind, Report
+from wideep.firmware_bridge.reports import Decoder, Report
 from wideep.firmware_bridge.topics import Topics, check_name
 from wideep.firmware_bridge.watch_list import watch_list
 from wideep.firmware_bridge.wire import Position
@@ -63,7 +64,7 @@ class Gateway:
         self.features: list[Feature] = []
         self.reading_taps: list[Callable[[list[Heard]], None]] = []
         self.report_taps: list[Callable[[Report], None]] = []  # before strangers are dropped
-        self.sender_taps: list[Callable[[str], None]] = []  # the sniffer of each message, before decoding
+        self.sender_taps: list[Callable[[Decoder, str], None]] = []  # of each message, before decoding
         self.loop: asyncio.AbstractEventLoop | None = None
         self._timer: asyncio.TimerHandle | None = None
         self._thread = threading.get_ident()
@@ -234,7 +235,7 @@ class Gateway:
             feature.on_connect()
 
     def _configure(self, device: Device) -> None:
-        if stated := self.config.devices.get(device.name):
+        if stated := self.config.stated(device.name):
             self.scanning.assembler.set_rhythm(device.slot, stated.window_s or 0, stated.period_s or 0)
             if self.tracker:
                 self.tracker.configure(device.slot, self._overrides(stated))

@@ -1,22 +1,25 @@
 """The border: messages from boards become readings of enrolled devices, or counted drops."""
 
+from collections import Counter
 from collections.abc import Sequence
 from functools import partial
 from typing import TYPE_CHECKING, NamedTuple
 
+from wideep.core.kinds import Kind
 from wideep.core.levels import WEAKEST_DBM
 from wideep.core.names import source_key
 from wideep.edge.devices import MAX_GUESTS, Device
-from wideep.edge.sniffers import MAX_UNKNOWN, READINGS_A_SECOND, Sniffer
+from wideep.edge.sniffers import BURST_S, MAX_UNKNOWN, READINGS_A_SECOND, Sniffer
 from wideep.firmware_bridge import adapters, wire
 from wideep.firmware_bridge.identities import admissible
-from wideep.firmware_bridge.reports import Alias, Decoder, Kind, Reading, Report, Setting, Status, TagScan
+from wideep.firmware_bridge.reports import Alias, Decoder, Reading, Report, Setting, Status, TagScan
 from wideep.firmware_bridge.topics import is_name
 
 if TYPE_CHECKING:
     from wideep.edge.gateway import Gateway
 
 MAX_AGE_MS = 30_000
+LEAST_SCAN = 100  # readings that a tag's scan counts for against its limit, since each is located on its own
 
 
 class Heard(NamedTuple):
@@ -34,6 +37,8 @@ class Intake:
     def __init__(self, gateway: "Gateway") -> None:
         self._gateway = gateway
         self._drop = gateway.drops.add
+        self._scanned: Counter[str] = Counter()  # readings by tag,
+        self._scanned_since_s = gateway.clock.now()  # since then
         for decoder in wire.decoders(gateway.topics):
             gateway.link.subscribe(decoder.filter, partial(self._receive, decoder, True))
         wanted = gateway.config.adapters
@@ -42,21 +47,22 @@ class Intake:
 
     def _receive(self, decoder: Decoder, ours: bool, topic: str, payload: bytes, retained: bool) -> None:
         gateway = self._gateway
+        levels = topic.split("/")
+        sender = "" if decoder.sender_level is None else levels[decoder.sender_level]
+        if sender:
+            for tap in gateway.sender_taps:
+                tap(decoder, sender)
         if not ours and gateway.kind not in (None, "ble"):
             return  # other firmware's topics name no site, and these are for one that listens to Bluetooth
         gateway.counts["messages"] += 1
-        levels = topic.split("/")
-        if ours and levels[2] == "sniffer":
-            for tap in gateway.sender_taps:
-                tap(levels[3])
         if len(payload) > wire.MAX_PAYLOAD_BYTES:
-            self._drop("oversized", f"a message of {len(payload):,} bytes {_origin(decoder, ours, levels)}")
+            self._drop("oversized", f"a message of {len(payload):,} bytes {decoder.origin(sender)}")
             return
         try:
             message = decoder.decode(levels, payload)
         except (ValueError, RecursionError) as error:
             if payload:  # an empty one is somebody clearing a retained topic
-                self._drop("malformed", f"a message {_origin(decoder, ours, levels)}: {str(error)[:100]}")
+                self._drop("malformed", f"a message {decoder.origin(sender)}: {str(error)[:100]}")
             return
         match message:
             case Report() | TagScan() if retained:
@@ -122,11 +128,10 @@ class Intake:
 
     def _take_scan(self, scan: TagScan) -> None:
         gateway, scanning = self._gateway, self._gateway.scanning
-        if not self._is_our_kind("apscan", "a tag") or not (
-            device := self._device(scan.device, None, "apscan")
-        ):
-            return
+        device = self._device(scan.device, None, "apscan") if self._is_our_kind("apscan", "a tag") else None
         now_s = gateway.clock.now()
+        if device is None or self._floods(device, scan, now_s):
+            return
         levels = {
             source_key(address): dbm
             for address, dbm in scan.aps.items()
@@ -134,7 +139,7 @@ class Intake:
         }
         if impossible := len(scan.aps) - len(levels):
             self._drop("impossible", f"an impossible reading from tag {device.name}", impossible)
-        device.access_points = levels
+        device.access_points, device.tag_id = levels, scan.device
         known = {scanning.columns[key]: dbm for key, dbm in levels.items() if key in scanning.columns}
         if levels and not known and gateway.localizer:
             self._drop(
@@ -145,6 +150,14 @@ class Intake:
         taps = gateway.reading_taps
         heard = [Heard(now_s, device.name, *level, 1, "apscan") for level in levels.items()] if taps else None
         self._count(len(levels), heard)
+
+    def _floods(self, tag: Device, scan: TagScan, now_s: float) -> bool:
+        if now_s - self._scanned_since_s >= BURST_S:
+            self._scanned, self._scanned_since_s = Counter(), now_s
+        self._scanned[tag.name] += max(len(scan.aps), LEAST_SCAN)
+        if floods := self._scanned[tag.name] > BURST_S * READINGS_A_SECOND:
+            self._drop("flood", f"scans from tag {tag.name}, which sends too many")
+        return floods
 
     def _count(self, readings: int, heard: list[Heard] | None) -> None:
         self._gateway.counts["readings"] += readings
@@ -202,10 +215,3 @@ class Intake:
         else:
             return self._gateway.enrol(name, [], "guest")
         return None
-
-
-def _origin(decoder: Decoder, ours: bool, levels: list[str]) -> str:
-    """Any topic but that of one of our sniffers may hold a stranger's address, or a key."""
-    if ours and levels[2] == "sniffer" and is_name(levels[3]):
-        return f"from sniffer {levels[3]}"
-    return f"on {decoder.filter}"

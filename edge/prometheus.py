@@ -3,13 +3,15 @@
 from collections import Counter
 from collections.abc import Iterator, Mapping
 from importlib.metadata import version
+from typing import get_args
 
 from prometheus_client import ProcessCollector, generate_latest
 from prometheus_client.metrics_core import CounterMetricFamily, GaugeMetricFamily, InfoMetricFamily, Metric
 from prometheus_client.registry import Collector
 
 from wideep.edge.gateway import Gateway
-from wideep.edge.health import health
+from wideep.edge.health.checkup import health
+from wideep.edge.health.records import Severity
 
 _COUNTS = {
     "messages": "Messages received from boards.",
@@ -45,7 +47,7 @@ class _Metrics(Collector):
         every_state = {state: states[state] for state in ("live", "unknown", "stale", "away", "unheard")}
         yield _by("state", every_state, GaugeMetricFamily, "devices", "Devices in each state.")
         severities = Counter[str](finding.severity for finding in now.findings)
-        every_severity = {severity: severities[severity] for severity in ("error", "warning", "note")}
+        every_severity = {severity: severities[severity] for severity in get_args(Severity)}
         yield _by("severity", every_severity, GaugeMetricFamily, "findings", "What `wideep doctor` finds.")
         for field, (family, name, meaning) in _OF_SNIFFERS.items():
             values = {sniffer.name: getattr(sniffer, field) for sniffer in now.sniffers if sniffer.enabled}

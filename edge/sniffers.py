@@ -6,11 +6,12 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
+from wideep.core.kinds import Kind
 from wideep.core.model import Model
 from wideep.core.names import source_key
 from wideep.edge.scanning import Scanning
 from wideep.firmware_bridge.adapters.espresense import V4_SMOOTHING_S
-from wideep.firmware_bridge.reports import Kind, Report, Setting
+from wideep.firmware_bridge.reports import Report, Setting
 
 MAX_UNKNOWN = 256  # boards that the model does not name
 # What one board may send: this many readings a second, and more for each device that is followed.

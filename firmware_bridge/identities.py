@@ -31,7 +31,10 @@ _NOT_ONE_DEVICE = ("apple:", "msft:", "exp:", "smarttag:", "md:", "sd:", "ad:", 
 _KEY_LIKE = re.compile(r"\birk:|[0-9a-f]{26}|(?:[0-9a-f]{2}(?:[ :,-]|0x)+){13}|[a-z0-9+/_-]{19}=")
 # A double click selects a key in base64 without its "==". A label can be written in one letter case.
 _UNPADDED_KEY = re.compile(r"(?=.*[a-z])(?=.*[A-Z].)[A-Za-z0-9+/_-]{21}[AQgw]")
-_ADDRESS_LIKE = re.compile(r"\w{1,2}(?::\w{1,2}){4,}")
+# An address with a digit lost or added, or with the letter O for a zero. Digits alone may be any number.
+_ADDRESS_LIKE = re.compile(
+    r"\w{1,2}(?::\w{1,2}){4,}|[0-9a-fo]{1,3}(?:[-: ][0-9a-fo]{1,3}){4,}|(?=.*\d)(?=.*[a-f])[0-9a-fo]{11,13}"
+)
 _UNFIT_FOR_TOPIC = re.compile(r"[/+#]")
 
 
@@ -107,8 +110,11 @@ def parse_identity(text: str, kind: str | None = None) -> str:
         )
     if _UNPADDED_KEY.fullmatch(text):
         raise WideepError("that looks like a key (IRK) without its `==`; write any other id in lower case")
-    if _ADDRESS_LIKE.fullmatch(identity):
-        raise WideepError(f"{text!r} is not a MAC address, which is six pairs of hex digits")
+    if _ADDRESS_LIKE.fullmatch(identity) and not (is_address(identity) or vouched):
+        raise WideepError(
+            f"{text!r} is not a MAC address, which is six pairs of hex digits. "
+            f"If it is some other id, write {FIXED}{identity}"
+        )
     if not identity.isprintable() or _UNFIT_FOR_TOPIC.search(identity):
         raise WideepError(f"{text!r} cannot be an identity: it holds '/', '+', '#' or a control character")
     if is_resolvable(identity) and kind in (None, "ble") and not vouched:

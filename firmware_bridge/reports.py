@@ -1,11 +1,13 @@
 """What a board can tell the gateway, whatever its firmware: the records that every decoder returns."""
 
 from collections.abc import Callable
-from typing import Annotated, Literal, NamedTuple
+from typing import Annotated, NamedTuple
 
 import msgspec
 
-Kind = Literal["wifi", "ble", "apscan"]
+from wideep.core.kinds import Kind
+from wideep.firmware_bridge.topics import is_name
+
 Text = Annotated[str, msgspec.Meta(max_length=128)]
 
 
@@ -65,3 +67,16 @@ class Decoder(NamedTuple):
 
     filter: str
     decode: Callable[[list[str], bytes], Decoded | None]
+    sender_level: int | None = None  # the level of the topic that names the board, counted from its end
+    of_tags: bool = False  # their ids may be strangers', which a sniffer's never is
+
+    def topic_of(self, sender: str) -> str:
+        """The filter, for one board."""
+        assert self.sender_level is not None
+        levels = self.filter.split("/")
+        levels[self.sender_level] = sender
+        return "/".join(levels)
+
+    def origin(self, sender: str) -> str:
+        """For the log. The rest of a topic may hold a stranger's address, or a key."""
+        return f"from sniffer {sender}" if is_name(sender) and not self.of_tags else f"on {self.filter}"

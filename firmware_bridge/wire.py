@@ -3,12 +3,14 @@
 Unknown keys are ignored, so that a later firmware can add some without a new version.
 """
 
+import math
 from datetime import datetime, timezone
 from typing import Annotated, Literal
 
 import msgspec
 
-from wideep.firmware_bridge.reports import Decoder, Kind, Reading, Report, Status, TagScan, Text
+from wideep.core.kinds import Kind
+from wideep.firmware_bridge.reports import Decoder, Reading, Report, Status, TagScan, Text
 from wideep.firmware_bridge.topics import OFFLINE, ONLINE, Topics
 
 MAX_PAYLOAD_BYTES = 256 << 10
@@ -43,6 +45,17 @@ class Position(msgspec.Struct, frozen=True, gc=False):
     sources: int
     model: str
 
+    def differs(self, other: "Position", least_m: float) -> bool:
+        """In its state or a label, or by a move of at least this length."""
+        if (self.state, self.zone, self.floor, self.building) != (
+            other.state,
+            other.zone,
+            other.floor,
+            other.building,
+        ):
+            return True
+        return math.hypot((self.x or 0) - (other.x or 0), (self.y or 0) - (other.y or 0)) >= least_m
+
 
 class ZoneEvent(msgspec.Struct, frozen=True):
     v: Literal[1]
@@ -73,9 +86,9 @@ def decode_status(levels: list[str], payload: bytes) -> Status:
 
 def decoders(topics: Topics) -> list[Decoder]:
     return [
-        Decoder(topics.rss("+"), decode_rss),
-        Decoder(topics.scan("+"), decode_scan),
-        Decoder(topics.sniffer_status("+"), decode_status),
+        Decoder(topics.rss("+"), decode_rss, -2),
+        Decoder(topics.scan("+"), decode_scan, -2, of_tags=True),
+        Decoder(topics.sniffer_status("+"), decode_status, -2),
     ]
 
 

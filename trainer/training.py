@@ -9,9 +9,10 @@ import msgspec
 import numpy as np
 
 from wideep.core.errors import WideepError
+from wideep.core.kinds import Kind
 from wideep.core.localizer import with_self_test
 from wideep.core.model import Model, Provenance
-from wideep.core.scans import Kind, Scans, Window
+from wideep.core.scans import Scans, Window
 from wideep.trainer.calibration import HeldOut
 from wideep.trainer.recipes import DefaultRecipe, Recipe, name_of
 from wideep.trainer.usable import usable

@@ -3,7 +3,7 @@
 import logging
 import os
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Protocol
 
@@ -17,11 +17,11 @@ from wideep.core.localizer import Localizer
 from wideep.core.matching import for_model
 from wideep.core.metrics import Accuracy, measure
 from wideep.core.model import Model
-from wideep.core.names import listed
 from wideep.core.scans import NOT_SCANS, Scans
 from wideep.core.site import Site
 from wideep.core.tracker import track_scans
-from wideep.outputs import require_writable
+from wideep.core.wording import listed
+from wideep.outputs import paths_among, require_writable
 
 if TYPE_CHECKING:
     from polars import Series
@@ -48,11 +48,13 @@ class Located:
     scans: Scans
     fixes: Fixes
     written_times: "Series | None" = None  # in the form that the file had
+    inputs: tuple[Path, ...] = field(default=(), repr=False)  # which `write` must not replace
 
     def write(self, path: str | Path | None = None) -> None:
         """As CSV; to standard output if there is no path."""
         from wideep.core.tables import write_table
 
+        require_writable(path, inputs=self.inputs)
         scans, fixes = self.scans, self.fixes
         x, y = fixes.xy.round(3).T + 0.0  # The sum turns -0.0 into 0.0.
         columns = {
@@ -97,14 +99,14 @@ def locate(
 ) -> Located:
     """One fix for each scan: a row of a scans file, or a window of a readings file."""
     localizer = load(model, site=site)
-    name, times = _name(scans), None
+    name, times, inputs = _name(scans), None, paths_among([model, scans, site])
     if not isinstance(scans, Scans):
         from wideep.core.files import read_file  # The CSV library is slow to import, and arrays need none.
 
         scans, times = read_file(scans, localizer.model.window, localizer.sources)
     scans = for_model(scans, localizer.model, [offline] if isinstance(offline, str) else offline, name)
     fixes = track_scans(localizer, scans) if track else localizer.locate(scans.rss_dbm, scans.offline)
-    return Located(scans, fixes, times)
+    return Located(scans, fixes, times, inputs)
 
 
 def evaluate(

@@ -9,7 +9,7 @@ from wideep.core.errors import WideepError
 
 def require_writable(*outputs: str | Path | None, inputs: Iterable[object] = ()) -> None:
     """Those of `inputs` that are not paths are in no danger."""
-    read = [Path(one) for one in inputs if isinstance(one, str | os.PathLike) and Path(one).exists()]
+    read = [path for path in paths_among(inputs) if path.exists()]
     named = [Path(path).resolve() for path in outputs if path is not None]
     for path in named:
         if path.is_dir():
@@ -20,3 +20,14 @@ def require_writable(*outputs: str | Path | None, inputs: Iterable[object] = ())
             raise WideepError(f"{path} is named for two outputs: give each its own file")
         if path.is_file() and any(map(path.samefile, read)):
             raise WideepError(f"{path} is an input, and would be overwritten: choose another name")
+
+
+def paths_among(inputs: Iterable[object]) -> tuple[Path, ...]:
+    return tuple(Path(one).absolute() for one in inputs if isinstance(one, str | os.PathLike))
+
+
+def unused(name: str) -> Path:
+    """A default output must not replace a file that the user never named."""
+    if (path := Path(name)).exists():
+        raise WideepError(f"{name} exists already; give `-o {name}` to replace it, or another name")
+    return path

@@ -3,16 +3,19 @@
 import logging
 import math
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from threading import Event
 
 from wideep.core.errors import WideepError
-from wideep.core.files import write_readings
-from wideep.core.readings import OFFLINE, ONLINE, READING, Readings
+from wideep.core.tables import append_rows, write_table
 from wideep.edge.admin.messages import READINGS_TAKE, Call, TakeReadings
+from wideep.outputs import require_writable
 
 EVERY_S = 1.0
+COLUMNS = ("time", "device", "sniffer", "rssi", "count", "kind", "status")
+
+Row = tuple[float, str, str, float, int, str, str]
 
 log = logging.getLogger("wideep")
 
@@ -20,33 +23,49 @@ log = logging.getLogger("wideep")
 def record(
     call: Call, path: Path, devices: set[str], seconds: float, stop: Event, on_progress: Callable[[int], None]
 ) -> int:
-    """Counts the readings saved until `stop` or the time is up. It keeps them if the gateway goes."""
-    path.open("a").close()  # better to find out now that it cannot be written
-    rows: list[tuple[float, str, str, float, int, int]] = []
-    count, kind, offline = 0, None, set[str]()
-    try:
-        taken = call(READINGS_TAKE, TakeReadings())
-        lead_s, end_s = taken.wall_s - taken.until_s, time.monotonic() + seconds
-        going = True
-        while going:
-            going = not stop.wait(min(EVERY_S, end_s - time.monotonic())) and time.monotonic() < end_s
-            before_s, taken = taken.until_s, call(READINGS_TAKE, TakeReadings(taken.until_s))
-            if not taken.whole:
-                log.warning("the recording has a gap: readings came faster than they could be fetched")
-            for source in sorted(offline ^ set(taken.offline)):
-                status = ONLINE if source in offline else OFFLINE
-                rows.append((round(before_s + lead_s, 3), "", source, math.nan, 1, status))
-            wanted = [one for one in taken.readings if not devices or one[1] in devices]
-            rows += [(round(one[0] + lead_s, 3), *one[1:], READING) for one in wanted]
-            count, kind, offline = count + len(wanted), kind or taken.kind, set(taken.offline)
-            on_progress(count)
-    finally:
-        if count:
-            *columns, counts, statuses = zip(*rows, strict=True)
-            write_readings(path, Readings.of(*columns, count=counts, status=statuses, kind=kind))
-        elif not path.stat().st_size:
-            path.unlink()
+    """Counts the readings saved until `stop` or the time is up. They are written as they come."""
+    require_writable(path)
+    count = 0
+    for rows in _batches(call, {name.casefold() for name in devices}, seconds, stop):
+        (append_rows if count else write_table)(
+            path, dict(zip(COLUMNS, zip(*rows, strict=True), strict=True))
+        )
+        count += sum(not status for *_, status in rows)
+        on_progress(count)
     if not count:
         heard = " or ".join(sorted(devices)) or "an enrolled device"
         raise WideepError(f"no sniffer heard {heard}, so nothing was saved; `wideep doctor` may say why")
     return count
+
+
+def _batches(call: Call, devices: set[str], seconds: float, stop: Event) -> Iterator[list[Row]]:
+    """For each take that has readings: the sniffers that have come or gone since the last, and those."""
+    taken, offline = call(READINGS_TAKE, TakeReadings()), set[str]()
+    lead_s, end_s = taken.wall_s - taken.until_s, time.monotonic() + seconds
+    going = True
+    while going:
+        going = not stop.wait(min(EVERY_S, end_s - time.monotonic())) and time.monotonic() < end_s
+        before_s, taken = taken.until_s, call(READINGS_TAKE, TakeReadings(taken.until_s))
+        if not taken.whole:
+            log.warning("the recording has a gap: readings came faster than they could be fetched")
+        kind: str = taken.kind or ""
+        readings = [
+            (round(time_s + lead_s, 3), device, source, rss_dbm, packets, kind, "")
+            for time_s, device, source, rss_dbm, packets in taken.readings
+            if not devices or device.casefold() in devices
+        ]
+        if readings:
+            statuses = [
+                (
+                    round(before_s + lead_s, 3),
+                    "",
+                    one,
+                    math.nan,
+                    1,
+                    kind,
+                    "online" if one in offline else "offline",
+                )
+                for one in sorted(offline ^ set(taken.offline))
+            ]
+            offline = set(taken.offline)
+            yield statuses + readings

@@ -10,8 +10,9 @@ from typing import cast, get_args
 from wideep.core import model_file
 from wideep.core.errors import WideepError
 from wideep.core.files import read_scans
+from wideep.core.kinds import Kind
 from wideep.core.model import Model
-from wideep.core.scans import Kind, Scans, Window
+from wideep.core.scans import Scans, Window
 from wideep.outputs import require_writable
 from wideep.trainer import training
 from wideep.trainer.calibration import HeldOut

@@ -11,10 +11,10 @@ from wideep.core.files.columns import log
 from wideep.core.files.times import TimeForm, numeric_form
 from wideep.core.labels import number_labels
 from wideep.core.levels import IMPOSSIBLE, sift
-from wideep.core.names import is_mac, listed
+from wideep.core.names import MAX_TEXT, is_mac
 from wideep.core.scans import Scans
-from wideep.core.table_layout import MAX_CELLS, MAX_COLUMNS
-from wideep.core.tables import MAX_TEXT
+from wideep.core.tables.layout import MAX_CELLS, MAX_COLUMNS
+from wideep.core.wording import listed
 
 Text = Annotated[str, msgspec.Meta(pattern=rf"\A[^\x00-\x1f\x7f]{{0,{MAX_TEXT}}}\Z")]
 # FIND3 takes sensors of any type, a thermometer too.

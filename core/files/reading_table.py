@@ -10,7 +10,7 @@ from wideep.core.files.row_order import in_recorded_order
 from wideep.core.files.times import TimeForm
 from wideep.core.levels import IMPOSSIBLE, sift
 from wideep.core.readings import READING, STATUS_NAMES, Readings
-from wideep.core.table_layout import MAX_COLUMNS
+from wideep.core.tables.layout import MAX_COLUMNS
 
 MAX_COUNT = 1_000_000
 
@@ -88,7 +88,7 @@ def columns_of(readings: Readings) -> dict[str, pl.Series]:
         "time": pl.Series(readings.time_s.round(6)),
         "device": devices.gather(np.where(is_reading, readings.device + 1, 0)),
         "sniffer": pl.Series(readings.sniffers, dtype=pl.String).gather(readings.sniffer),
-        "rssi": pl.Series(readings.rssi_dbm),
+        "rssi": pl.Series(readings.rssi_dbm.astype(np.float64).round(4)),  # without float32's noise
     }
     if places.has_xy:
         columns |= {"x": pl.Series(places.xy[:, 0]), "y": pl.Series(places.xy[:, 1])}

@@ -12,8 +12,8 @@ from wideep.core.files.columns import NAMES, READINGS_ONLY, Columns, log
 from wideep.core.levels import IMPOSSIBLE, NOT_HEARD, sift
 from wideep.core.names import source_key
 from wideep.core.scans import Scans
-from wideep.core.table_layout import column_key
 from wideep.core.tables import Table
+from wideep.core.tables.layout import column_key
 
 # Columns that surveys often have, and whose values may pass for dBm.
 _NOT_A_SOURCE = re.compile(

@@ -8,8 +8,8 @@ import numpy as np
 import polars as pl
 
 from wideep.core.arrays import Doubles
-from wideep.core.table_layout import column_unit
 from wideep.core.tables import Table
+from wideep.core.tables.layout import column_unit
 
 UNITS_S = {"s": 1.0, "ms": 1e-3, "us": 1e-6, "ns": 1e-9}
 LATEST_S = 1e11  # The year 5138. As milliseconds it is 1973, which is how the units are told apart.

@@ -4,7 +4,7 @@ import numpy as np
 
 from wideep.core.arrays import Bools, Doubles
 from wideep.core.places import Places
-from wideep.core.site import Site
+from wideep.core.site import Site, on_storey
 from wideep.edge.admin.messages import Coverage
 from wideep.edge.state.records import Place, Point
 
@@ -18,7 +18,9 @@ def coverage(points: list[Point], site: Site) -> tuple[list[Coverage], Place | N
     located = [point for point in points if point.place.x is not None]
     # The storey of the last point comes first, and then those not yet visited.
     storeys = [(one.place.floor, one.place.building) for one in reversed(located)]
-    storeys += [(zone.floor, zone.building) for zone in site.zones]
+    storeys = list(dict.fromkeys(storeys))
+    surveyed = Places.of(np.zeros((len(storeys), 2)), *np.reshape(storeys, (-1, 2)).T)
+    storeys += [(zone.floor, zone.building) for zone in site.zones if not on_storey(surveyed, zone).any()]
     shares, suggestion = [], None
     for floor, building in dict.fromkeys(storeys):
         here = [one for one in located if (one.place.floor, one.place.building) == (floor, building)]
@@ -54,8 +56,9 @@ def _trodden(point: Point) -> Doubles:
 
 def _area(visited: Doubles, site: Site, floor: str, building: str) -> Doubles:
     """Spots on a grid: in the storey's zones or, if none is drawn, among its points and sniffers."""
-    zones = [one for one in site.zones if (one.floor, one.building) == (floor, building)]
-    hung = [(one.x, one.y) for one in site.sniffers if (one.floor, one.building) == (floor, building)]
+    storey = Places.of([0, 0], floor, building)
+    zones = [one for one in site.zones if on_storey(storey, one)]
+    hung = [(one.x, one.y) for one in site.sniffers if on_storey(storey, one)]
     outline = np.array([xy for one in zones for xy in one.polygon] or [*visited.tolist(), *hung])
     low, high = outline.min(axis=0), outline.max(axis=0)
     step = max(REACH_M / 4, (high - low).max() / GRID_SIDE)

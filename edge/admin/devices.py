@@ -5,12 +5,12 @@ import logging
 from wideep.core.errors import WideepError
 from wideep.edge.admin.device_file import check_device_name
 from wideep.edge.admin.historian import Historian
-from wideep.edge.admin.messages import AddDevices, DeviceEntry, Named, Request
+from wideep.edge.admin.messages import AddDevices, DeviceEntry, ForgetDevice, Named, Request
 from wideep.edge.admin.nearby import Nearby
 from wideep.edge.gateway import Gateway
 from wideep.edge.state.records import Device
 from wideep.edge.state.store import Store
-from wideep.firmware_bridge.identities import parse_identity, shown
+from wideep.firmware_bridge.identities import canonical, parse_identity, shown
 
 MAX_DEVICES, MAX_IDENTITIES = 10_000, 16
 log = logging.getLogger(__name__)
@@ -53,8 +53,11 @@ class Devices:
         log.info("enrolled %s", next(iter(changed)) if len(changed) == 1 else f"{len(changed)} devices")
         return [_entry(name, device) for name, device in changed.items()]
 
-    def forget(self, request: Named) -> Named:
+    def forget(self, request: ForgetDevice) -> Named:
         name, gateway = self._known(request.name), self._gateway
+        if request.identities is not None:
+            self._drop_identities(name, request.identities)
+            return Named(name)
         # The enrolment goes last: if the gateway dies midway, the request can be made again.
         gateway.call(gateway.forget, name)
         try:
@@ -64,13 +67,29 @@ class Devices:
             if device := self._store.devices.get(name):  # the disk refused, so it is still enrolled
                 self._enrol({name: device})
         log.info("forgot %s", name)
-        return request
+        return Named(name)
 
     def signal(self, request: Named) -> dict[str, float]:
         return self._gateway.call(self._gateway.signal, self._known(request.name))
 
+    def _drop_identities(self, name: str, texts: list[str]) -> None:
+        """A key is named by the digest that lists show for it."""
+        kept = {shown(one): one for one in self._store.devices.get(name, Device([])).identities}
+        for identity in {shown(canonical(text)) for text in texts}:
+            if kept.pop(identity, None) is None:
+                raise WideepError(f"{name!r} has no identity {identity}; `wideep device list` shows them")
+        if not kept:
+            raise WideepError(
+                f"{name!r} would have no identity left: add another first, or forget the device"
+            )
+        self._store.devices[name] = device = Device(list(kept.values()))
+        self._enrol({name: device})
+        log.info("forgot an identity of %s", name)
+
     def _known(self, name: str) -> str:
-        if name not in self._store.devices and not self._gateway.call(lambda: name in self._gateway.devices):
+        gateway = self._gateway
+        name = gateway.call(gateway.devices.spelled, name)
+        if name not in self._store.devices and not gateway.call(lambda: name in gateway.devices):
             raise WideepError(f"no device is named {shown(name)!r}; `wideep device list` shows them")
         return name
 

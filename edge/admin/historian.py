@@ -71,16 +71,17 @@ class Historian(Feature):
             raise WideepError("ask for one moment (at), or for a span (from, to), not both")
         if request.start and request.end and request.start > request.end:
             raise WideepError("the span ends before it starts; swap `from` and `to`")
-        if self._gateway.call(self._is_guest, request.device):
-            raise WideepError(f"{request.device!r} has no history until `wideep device add` enrols it")
+        device = self._gateway.call(self._gateway.devices.spelled, request.device)
+        if self._gateway.call(self._is_guest, device):
+            raise WideepError(f"{device!r} has no history until `wideep device add` enrols it")
         self.tick(flush=True)
         now_s, last = self._gateway.clock.wall(), request.at or request.end
         start_s = max(request.start.timestamp() if request.start else 0, now_s - self._keep_s)
         end_s = last.timestamp() if last else now_s + 1
         limit = 1 if request.at else request.limit + 1
-        found = self._history.between(request.device, start_s, end_s, limit, newest=bool(request.at))
-        if not found and not self._gateway.call(lambda: request.device in self._gateway.devices):
-            raise WideepError(f"no device is named {request.device!r}; `wideep device list` shows them")
+        found = self._history.between(device, start_s, end_s, limit, newest=bool(request.at))
+        if not found and not self._gateway.call(lambda: device in self._gateway.devices):
+            raise WideepError(f"no device is named {device!r}; `wideep device list` shows them")
         if len(found) > request.limit:
             return HistoryPage(found[:-1], datetime.fromtimestamp(epoch_s(found[-1].time), timezone.utc))
         return HistoryPage(found)

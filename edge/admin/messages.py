@@ -6,9 +6,9 @@ from typing import Annotated, Any, Generic, Literal, Protocol, TypeVar
 
 from msgspec import Meta, Struct
 
-from wideep.edge.health import Health
-from wideep.edge.state.records import Metres, Place, Point, StoredModel
-from wideep.firmware_bridge.reports import Kind
+from wideep.core.kinds import Kind
+from wideep.edge.health.records import Health
+from wideep.edge.state.records import Label, Metres, Place, Point, StoredModel
 from wideep.firmware_bridge.wire import Position
 
 MAX_REQUEST_BYTES = 4 << 20
@@ -48,6 +48,10 @@ class Enrolment(Request, frozen=True):
 
 class AddDevices(Request, frozen=True):
     devices: Annotated[list[Enrolment], Meta(min_length=1, max_length=10_000)]
+
+
+class ForgetDevice(Named, frozen=True, omit_defaults=True):
+    identities: Annotated[list[Name], Meta(min_length=1, max_length=16)] | None = None  # None: the device
 
 
 class DeviceEntry(Struct, frozen=True):
@@ -133,6 +137,14 @@ class Selection(Request, frozen=True):
     ids: PointIds | None = None  # None: every point
 
 
+class Relabel(Selection, frozen=True):
+    """With no `ids`, a label goes to the points that lack it. One that is None is left as it is."""
+
+    floor: Label | None = None
+    building: Label | None = None
+    zone: Label | None = None
+
+
 class Check(Selection, frozen=True):
     model: bytes | None = None  # a model file to try; None: the live model
 
@@ -211,7 +223,7 @@ HISTORY = Operation("history", HistoryQuery, HistoryPage)
 
 DEVICE_ADD = Operation("device/add", AddDevices, list[DeviceEntry])
 DEVICE_LIST = Operation("device/list", Request, list[DeviceEntry])
-DEVICE_FORGET = Operation("device/forget", Named, Named)
+DEVICE_FORGET = Operation("device/forget", ForgetDevice, Named)
 DEVICE_NEARBY = Operation("device/nearby", Request, list[Candidate])
 DEVICE_SIGNAL = Operation("device/signal", Named, dict[str, float])
 
@@ -225,6 +237,7 @@ SURVEY_STOP = Operation("survey/stop", StopRecording, Progress)
 SURVEY_PROGRESS = Operation("survey/progress", Request, Progress)
 SURVEY_LIST = Operation("survey/list", Request, Survey)
 SURVEY_DROP = Operation("survey/drop", Points, Points)
+SURVEY_LABEL = Operation("survey/label", Relabel, Points)
 SURVEY_PULL = Operation("survey/pull", Selection, list[Extract])
 SURVEY_CHECK = Operation("survey/check", Check, dict[int, Score], MAX_MODEL_BYTES)
 

@@ -24,7 +24,7 @@ from wideep.edge.admin.recorder import Recorder
 from wideep.edge.admin.site_files import SiteFiles
 from wideep.edge.admin.survey import StoredSurvey
 from wideep.edge.gateway import Gateway
-from wideep.edge.health import health
+from wideep.edge.health.checkup import health
 from wideep.edge.state.damage import DiskError, disk_errors
 from wideep.edge.state.store import Store
 
@@ -89,6 +89,7 @@ class Operations:
         self._on(messages.SURVEY_PROGRESS, recorder.progress)
         self._on(messages.SURVEY_LIST, survey.overview)
         self._on(messages.SURVEY_DROP, survey.drop)
+        self._on(messages.SURVEY_LABEL, survey.label)
         self._on(messages.SURVEY_PULL, survey.pull)
         self._on(messages.SURVEY_CHECK, survey.check)
         self._on(messages.SITE_GET, site_files.get)

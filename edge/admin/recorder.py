@@ -7,14 +7,14 @@ from collections import deque
 from msgspec.structs import replace
 
 from wideep.core.errors import WideepError
-from wideep.core.names import listed, source_key
+from wideep.core.wording import listed
+from wideep.edge.admin.labelling import fitted
 from wideep.edge.admin.messages import Progress, Request, StartRecording, StopRecording, TurnCorner
 from wideep.edge.admin.recording import MAX_READINGS, Recording
 from wideep.edge.admin.survey import find_points
 from wideep.edge.gateway import Gateway
 from wideep.edge.intake import Heard
 from wideep.edge.state.damage import disk_errors
-from wideep.edge.state.records import Place
 from wideep.edge.state.store import Store
 
 MAX_POINTS = 20_000
@@ -41,7 +41,9 @@ class Recorder:
             raise WideepError(f"the survey has {MAX_POINTS} points, which is the limit; drop some first")
         if request.replace:
             find_points(self._store, [request.replace])
-        request = replace(request, place=self._fit(request), devices=self._choose(request.devices))
+        others = [one.place for one in self._store.points.values() if one.id != request.replace]
+        place = fitted(request.place, others, gateway.site)
+        request = replace(request, place=place, devices=self._choose(request.devices))
         smoothing_s = gateway.call(
             lambda: max((one.smoothing_s for one in gateway.sniffers if one.online), default=0)
         )
@@ -90,26 +92,14 @@ class Recorder:
         sniffers = self._gateway.sniffers
         return self._gateway.call(lambda: {one.source for one in sniffers if one.online})
 
-    def _fit(self, request: StartRecording) -> Place:
-        """The place in the survey's own words, so that a slip makes no new storey and renames no room."""
-        place, site = request.place, self._gateway.site
-        others = [one.place for one in self._store.points.values() if one.id != request.replace]
-        storeys = [*(one for one in others if one.x is not None), *site.plans, *site.zones]
-        for label in ("floor", "building"):
-            names = sorted({getattr(one, label) for one in storeys})
-            if names and all(names) and place.x is not None and not getattr(place, label):
-                raise WideepError(f"say which {label} this is, with --{label}: the site has {listed(names)}")
-        for label in ("floor", "building", "zone"):
-            key, used = source_key(getattr(place, label)), (getattr(one, label) for one in others)
-            if spelled := next((name for name in used if source_key(name) == key), None):
-                place = replace(place, **{label: spelled})
-        return place
-
-    def _choose(self, asked: list[str]) -> list[str]:
-        enrolled = self._gateway.call(lambda: sorted(one.name for one in self._gateway.devices))
+    def _choose(self, typed: list[str]) -> list[str]:
+        devices = self._gateway.devices
+        enrolled, asked = self._gateway.call(
+            lambda: (sorted(one.name for one in devices), list(map(devices.spelled, typed)))
+        )
         if not enrolled:
             raise WideepError("no device is enrolled; enrol the one that you carry with `wideep device add`")
-        choices = ", ".join(enrolled[:10]) + (" ..." if len(enrolled) > 10 else "")
+        choices = listed(enrolled)
         if not asked and len(enrolled) > 1:
             raise WideepError(f"say which device you carry, with --device: {choices}")
         if unknown := [name for name in asked if name not in enrolled]:

@@ -4,9 +4,9 @@ import math
 from collections import Counter, defaultdict
 from datetime import datetime, timezone
 
+from wideep.core.kinds import Kind
 from wideep.edge.admin.messages import StartRecording
 from wideep.edge.state.records import Corner, Point, PointReading
-from wideep.firmware_bridge.reports import Kind
 
 SETTLE_S = 2.0  # to lower the phone and stand still
 # More points beat longer stays. A room is longer, since the surveyor walks round it.

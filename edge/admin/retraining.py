@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from wideep.core.errors import WideepError
+from wideep.core.wording import counted
 from wideep.edge.admin import messages
 from wideep.edge.admin.messages import Call, Check, Push, Request, Score, Selection
 from wideep.edge.admin.survey_file import save_survey
@@ -25,11 +26,20 @@ LEAST_TRAINING_POINTS = 3
 class Outcome:
     pushed: bool
     reason: str
-    model: bytes  # the file, trained on the whole survey
 
 
-def retrain(call: Call, train: Train, say: Callable[[str], None], *, force: bool = False) -> Outcome:
-    """`train` runs last on the whole survey. Before that it may run once without some points, for a trial."""
+def retrain(
+    call: Call,
+    train: Train,
+    say: Callable[[str], None],
+    *,
+    force: bool = False,
+    keep: Callable[[bytes], None] = lambda model: None,
+) -> Outcome:
+    """`train` runs last on the whole survey. Before that it may run once without some points, for a trial.
+
+    `keep` gets the model's file at once, since the gateway may have gone while it was being trained.
+    """
     points = [point.id for point in call(messages.SURVEY_LIST, Request()).points]
     if not points:
         raise WideepError("the gateway has no survey yet; record points with `wideep survey record`")
@@ -56,7 +66,7 @@ def retrain(call: Call, train: Train, say: Callable[[str], None], *, force: bool
         except WideepError as error:  # such as too little being left to learn from
             say(f"No trial is possible: {error}")
     say("Training on the whole survey")
-    model = train_on(points)
+    keep(model := train_on(points))
 
     if live is None or force:
         worse, reason = False, "it was not compared" if live else "it is the site's first model"
@@ -70,7 +80,7 @@ def retrain(call: Call, train: Train, say: Callable[[str], None], *, force: bool
             worse, reason = spoiled, why if spoiled else reason
     if not worse:
         call(messages.MODEL_PUSH, Push(model, max(points)))
-    return Outcome(not worse, reason, model)
+    return Outcome(not worse, reason)
 
 
 def judge(new: Scores, live: Scores, which: str = "", lenience: float = 1) -> tuple[bool, str]:
@@ -84,7 +94,7 @@ def judge(new: Scores, live: Scores, which: str = "", lenience: float = 1) -> tu
     if missed and (any(_means(missed)) or not errors_m):
         figures.append("wrong room or floor {:.0%}, against the live model's {:.0%}".format(*_means(missed)))
     worse = _loses(errors_m, lenience * LEAST_LOSS_M) or _loses(missed, lenience * LEAST_LOSS_MISSED)
-    points = f"{len(pairs)} point{'s' * (len(pairs) != 1)} {which}"
+    points = f"{counted(len(pairs), 'point')} {which}"
     return worse, f"the new model is {'worse' if worse else 'no worse'} on {points}: {'; '.join(figures)}"
 
 

@@ -1,19 +1,22 @@
 """The stored survey: lists it, hands it out, and tries a model on it."""
 
 import numpy as np
+from msgspec.structs import asdict, replace
 
 from wideep.core import model_file
 from wideep.core.errors import WideepError
 from wideep.core.localizer import Localizer
-from wideep.core.metrics import errors_m
+from wideep.core.metrics import errors_m, mislabelled
+from wideep.core.names import LABEL_KEYS
 from wideep.core.scans import Scans
 from wideep.core.windows import assemble
 from wideep.edge.admin.coverage import coverage
-from wideep.edge.admin.messages import Check, Extract, Points, Request, Score, Selection, Survey
+from wideep.edge.admin.labelling import spelled
+from wideep.edge.admin.messages import Check, Extract, Points, Relabel, Request, Score, Selection, Survey
 from wideep.edge.admin.models import ModelShelf
 from wideep.edge.admin.survey_file import readings_of
 from wideep.edge.gateway import Gateway
-from wideep.edge.state.records import Point
+from wideep.edge.state.records import Place, Point
 from wideep.edge.state.store import Store
 
 
@@ -48,6 +51,26 @@ class StoredSurvey:
         ids = [point.id for point in find_points(self._store, request.ids)]
         self._store.drop_points(ids)
         return Points(ids)
+
+    def label(self, request: Relabel) -> Points:
+        given = {label: name for label in LABEL_KEYS if (name := getattr(request, label)) is not None}
+        if not given:
+            raise WideepError("give the points a floor, a building or a room")
+        points, changed = find_points(self._store, request.ids), {}
+        chosen = set(request.ids or ())
+        others = [one.place for one in self._store.points.values() if one.id not in chosen]
+        given = {label: spelled(label, name, others) for label, name in given.items()}
+        for point in points:
+            new = {label: name for label, name in given.items() if chosen or not getattr(point.place, label)}
+            try:
+                place = Place(**asdict(point.place) | new)
+            except ValueError as error:
+                raise WideepError(f"point {point.id}: {error}") from None
+            if place != point.place:
+                changed[point.id] = replace(point, place=place)
+        with self._store.transaction():
+            self._store.points.update(changed)
+        return Points(list(changed))
 
     def pull(self, request: Selection) -> list[Extract]:
         points = find_points(self._store, request.ids)
@@ -86,7 +109,6 @@ def _score(localizer: Localizer, scans: Scans) -> Score:
     error_m = errors_m(truth, fixes)
     measured = np.isfinite(error_m)
     missed = ~measured & np.isfinite(truth.xy[:, 0])
-    for label in ("building", "floor", "zone"):
-        true, found = (np.char.lower(getattr(one, label)) for one in (truth, fixes))
-        missed |= (true != "") & (true != found)
+    for label in LABEL_KEYS:
+        missed |= mislabelled(truth, fixes, label)
     return Score(float(error_m[measured].mean()) if measured.any() else None, float(missed.mean()))

@@ -1,15 +1,15 @@
-"""Has the broker hold back a sniffer that floods.
+"""Has the broker hold back a board that floods.
 
 To receive a message costs as much as to use it, so dropping a flood here would still leave the other
-sniffers' reports queued behind it. A wildcard cannot leave one topic out, so for a while the gateway
-subscribes to each of the other sniffers by name.
+boards' messages queued behind it. A wildcard cannot leave one topic out, so for a while the gateway
+subscribes to each of the other boards by name.
 """
 
 from collections import Counter
 
 from wideep.edge.feature import Feature
 from wideep.edge.gateway import Gateway
-from wideep.firmware_bridge.topics import MAX_NAME
+from wideep.firmware_bridge.reports import Decoder
 
 MESSAGES_A_SECOND = 2000  # 100,000 devices, at 50 a message
 MUTED_S = 10.0
@@ -18,31 +18,32 @@ MUTED_S = 10.0
 class FloodGuard(Feature):
     def __init__(self, gateway: Gateway) -> None:
         self._gateway = gateway
-        self._messages: Counter[str] = Counter()  # by sniffer, in this second
-        self._muted_s: dict[str, float] = {}
+        self._messages: Counter[tuple[str, str]] = Counter()  # by filter and board, in this second
+        self._muted_s: dict[tuple[Decoder, str], float] = {}
         gateway.sender_taps.append(self._count)
 
     def on_second(self) -> None:
         self._messages.clear()
         since_s = self._gateway.clock.now() - MUTED_S
-        muted_s = {name: at_s for name, at_s in self._muted_s.items() if at_s > since_s}
-        if muted_s != self._muted_s:
-            self._muted_s = muted_s
-            self._resubscribe()
+        for decoder, sender in [muted for muted, at_s in self._muted_s.items() if at_s <= since_s]:
+            del self._muted_s[decoder, sender]
+            self._resubscribe(decoder)
 
     def on_connect(self) -> None:
         self._muted_s.clear()
 
-    def _count(self, name: str) -> None:
-        self._messages[name] += 1
-        if self._messages[name] > MESSAGES_A_SECOND and name not in self._muted_s:
-            self._muted_s[name] = self._gateway.clock.now()
-            why = f"it sends over {MESSAGES_A_SECOND:,} messages a second"
-            self._gateway.drops.add("flood", f"all from sniffer {name[:MAX_NAME]} for {MUTED_S:.0f} s: {why}")
-            self._resubscribe()
+    def _count(self, decoder: Decoder, sender: str) -> None:
+        key = decoder.filter, sender
+        self._messages[key] += 1
+        if self._messages[key] > MESSAGES_A_SECOND and (decoder, sender) not in self._muted_s:
+            self._muted_s[decoder, sender] = self._gateway.clock.now()
+            why = f"one board sends over {MESSAGES_A_SECOND:,} a second"
+            self._gateway.drops.add("flood", f"messages {decoder.origin(sender)} for {MUTED_S:.0f} s: {why}")
+            self._resubscribe(decoder)
 
-    def _resubscribe(self) -> None:
-        gateway, topics = self._gateway, self._gateway.topics
-        others = {one.spelled for one in gateway.sniffers if one.spelled} - self._muted_s.keys()
-        for topic_of in (topics.rss, topics.sniffer_status):
-            gateway.link.narrow(topic_of("+"), {topic_of(name) for name in others} if self._muted_s else None)
+    def _resubscribe(self, decoder: Decoder) -> None:
+        gateway = self._gateway
+        muted = {sender for one, sender in self._muted_s if one is decoder}
+        tags, sniffers = (one.tag_id for one in gateway.devices), (one.spelled for one in gateway.sniffers)
+        others = set(tags if decoder.of_tags else sniffers) - muted - {""}
+        gateway.link.narrow(decoder.filter, set(map(decoder.topic_of, others)) if muted else None)

@@ -46,13 +46,7 @@ class PositionStream(Feature):
     def _is_news(self, new: Position, now_s: float) -> bool:
         thinning = self._gateway.config.positions
         old, sent_s = self._last.get(new.device, (new, -math.inf))
-        moved_m = math.hypot((new.x or 0) - (old.x or 0), (new.y or 0) - (old.y or 0))
-        if (
-            moved_m < thinning.min_move_m
-            and now_s - sent_s < thinning.heartbeat_s
-            and (new.state, new.zone, new.floor, new.building)
-            == (old.state, old.zone, old.floor, old.building)
-        ):
+        if now_s - sent_s < thinning.heartbeat_s and not new.differs(old, thinning.min_move_m):
             return False
         self._last[new.device] = new, now_s
         return True

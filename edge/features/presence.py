@@ -4,11 +4,11 @@ from collections import Counter
 
 import msgspec
 
+from wideep.core.names import AWAY, RESERVED_ZONES, UNKNOWN
 from wideep.edge.feature import Feature
 from wideep.edge.gateway import Gateway
 from wideep.firmware_bridge.wire import Position, ZoneEvent, iso_time
 
-UNKNOWN, AWAY = "unknown", "away"
 # After a start or a break in the link, a device gets this long to be heard before it is called away.
 GRACE_S = 60.0
 RETAINED_ARRIVE_S = 1.0
@@ -66,7 +66,7 @@ class Presence(Feature):
 
     def _has_left(self, name: str, listened_s: float) -> bool:
         gateway = self._gateway
-        device, stated = gateway.devices.get(name), gateway.config.devices.get(name)
+        device, stated = gateway.devices.get(name), gateway.config.stated(name)
         if device and device.position and gateway.scanning.heard_s(device.slot) > gateway.connected_s:
             return True
         return listened_s > ((stated and stated.away_s) or gateway.config.positions.away_s or GRACE_S)
@@ -81,7 +81,7 @@ class Presence(Feature):
         self._count(old, -1)
         self._count(zone, +1)
         for event in (ZoneEvent(1, name, time, "leave", old), ZoneEvent(1, name, time, "enter", zone)):
-            if event.zone not in (UNKNOWN, AWAY):
+            if event.zone not in RESERVED_ZONES:
                 link.post(topics.event(name), msgspec.json.encode(event))
 
     def _count(self, zone: str, change: int) -> None:

@@ -10,7 +10,7 @@ def own_sniffers(gateway: Gateway) -> list[Sniffer]:
     return [one for one in gateway.sniffers if one.enabled and (one.in_model or gateway.localizer is None)]
 
 
-class SnifferHealth(Feature):
+class SnifferStates(Feature):
     def __init__(self, gateway: Gateway) -> None:
         self._gateway = gateway
         self._published: dict[str, bytes] = {}

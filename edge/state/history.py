@@ -1,7 +1,6 @@
 """Past positions, in a database of their own: it is written often, and losing it loses nothing else."""
 
 import logging
-import math
 import sqlite3
 from collections.abc import Sequence
 from pathlib import Path
@@ -39,7 +38,7 @@ class History:
         rows = []
         for time_s, position in fixes:
             last = self._kept.get(position.device)
-            if not last or abs(time_s - last[0]) >= HEARTBEAT_S or _differs(last[1], position):
+            if not last or abs(time_s - last[0]) >= HEARTBEAT_S or position.differs(last[1], MOVE_M):
                 self._kept[position.device] = time_s, position
                 rows.append((position.device, _ms(time_s), msgspec.json.encode(position)))
         try:
@@ -99,9 +98,3 @@ class History:
 
 def _ms(time_s: float) -> int:
     return round(time_s * 1000)
-
-
-def _differs(old: Position, new: Position) -> bool:
-    if (old.state, old.zone, old.floor, old.building) != (new.state, new.zone, new.floor, new.building):
-        return True
-    return math.hypot((new.x or 0) - (old.x or 0), (new.y or 0) - (old.y or 0)) >= MOVE_M

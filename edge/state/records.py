@@ -5,6 +5,9 @@ from typing import Annotated, Literal
 
 from msgspec import Meta, Struct
 
+from wideep.core.kinds import Kind
+from wideep.core.names import RESERVED_ZONES
+
 Metres = Annotated[float, Meta(ge=-1e9, le=1e9)]
 Label = Annotated[str, Meta(max_length=200, pattern=r"\A[^\x00-\x1f\x7f-\x9f]*\Z")]
 
@@ -35,7 +38,7 @@ class Place(Struct, frozen=True, forbid_unknown_fields=True):
             raise ValueError("a place needs both x and y, or neither")
         if self.x is None and not self.zone.strip():
             raise ValueError("a place needs x and y, or the name of a room")
-        if self.zone.strip().casefold() in ("unknown", "away"):
+        if self.zone.strip().casefold() in RESERVED_ZONES:
             raise ValueError(f"a room cannot be named {self.zone!r}, which is the name of a state")
 
     def __str__(self) -> str:
@@ -62,7 +65,7 @@ class Point(Struct, frozen=True):
     readings: int
     heard: dict[str, float]  # each source's mean dBm
     online: list[str]  # the sniffers that listened throughout, whether or not they heard
-    kind: Literal["wifi", "ble", "apscan"] | None = None
+    kind: Kind | None = None
     path: list[Corner] = []
 
 

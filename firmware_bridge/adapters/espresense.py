@@ -93,9 +93,9 @@ def cut_off(setting: Setting) -> tuple[str, str] | None:
 
 
 DECODERS = [
-    Decoder("espresense/devices/+/+", decode_observation),
-    Decoder("espresense/rooms/+/status", decode_room_status),
-    Decoder("espresense/rooms/+/telemetry", decode_telemetry),
-    Decoder("espresense/rooms/+/max_distance", decode_max_distance),
+    Decoder("espresense/devices/+/+", decode_observation, -1),
+    Decoder("espresense/rooms/+/status", decode_room_status, -2),
+    Decoder("espresense/rooms/+/telemetry", decode_telemetry, -2),
+    Decoder("espresense/rooms/+/max_distance", decode_max_distance, -2),
     Decoder("espresense/settings/+/config", decode_device_config),
 ]

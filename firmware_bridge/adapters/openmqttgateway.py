@@ -46,4 +46,7 @@ def decoders(prefix: str) -> list[Decoder]:
             f"{prefix!r} cannot be OpenMQTTGateway's prefix: "
             'for topics such as home/omg-hall/BTtoMQTT/C21100AB34F0, write "home"'
         )
-    return [Decoder(f"{prefix}/+/BTtoMQTT/+", decode_advert), Decoder(f"{prefix}/+/LWT", decode_last_will)]
+    return [
+        Decoder(f"{prefix}/+/BTtoMQTT/+", decode_advert, -3),
+        Decoder(f"{prefix}/+/LWT", decode_last_will, -2),
+    ]

@@ -142,6 +142,8 @@ def test_an_input_is_never_overwritten(model, scans):
         run("locate", model, scans, "-o", scans)
     for overwrite in (
         lambda: wideep.evaluate(model, scans, report=scans),
+        lambda: wideep.locate(model, scans).write(scans),
+        lambda: wideep.locate(model, scans).write(model),
         lambda: wideep.train(scans, scans),
         lambda: wideep.train(iter([scans]), model, report=scans),
         lambda: wideep.train("another.csv", scans),
@@ -160,3 +162,11 @@ def test_importing_loads_nothing_and_locating_arrays_loads_no_csv_library_or_tra
         assert all(getattr(wideep, name) for name in wideep.__all__)
     """
     subprocess.run([sys.executable, "-c", script], check=True)
+
+
+def test_output_to_a_stream_adds_to_the_file_behind_it(model, scans, tmp_path):
+    (tmp_path / "log").write_text("earlier\n")
+    with (tmp_path / "log").open("a") as log:
+        command = [sys.executable, "-m", "wideep", "locate", model, scans, "-o", "/dev/stdout"]
+        subprocess.run(command, stdout=log, check=True)
+    assert (tmp_path / "log").read_text() == "earlier\n" + run("locate", model, scans)

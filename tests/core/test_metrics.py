@@ -25,3 +25,11 @@ def test_without_coordinates_a_fix_that_names_no_room_is_a_miss():
     nowhere = np.full((2, 2), np.nan)
     accuracy = measure(Places.of(nowhere, zone="hall"), Places.of(nowhere, zone=["hall", ""]))
     assert (accuracy.mean_m, accuracy.zone_hit_rate) == (None, 0.5)
+
+
+def test_floor_01_is_floor_1_but_room_012_is_not_room_12():
+    xy = np.zeros((4, 2))
+    accuracy = measure(
+        Places.of(xy, ["01", "-01", "00", "10"], zone="012"), Places.of(xy, [1, -1, 0, 1], zone=12)
+    )
+    assert (accuracy.floor_hit_rate, accuracy.zone_hit_rate) == (0.75, 0)

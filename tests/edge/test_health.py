@@ -5,7 +5,8 @@ import msgspec
 from prometheus_client.parser import text_string_to_metric_families
 
 from wideep.core.site import Site, Zone
-from wideep.edge.health import Health, health
+from wideep.edge.health.checkup import health
+from wideep.edge.health.records import Health
 from wideep.edge.prometheus import render
 
 

@@ -7,7 +7,7 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from wideep.edge.features.flood_guard import MESSAGES_A_SECOND
-from wideep.edge.health import health
+from wideep.edge.health.checkup import health
 from wideep.edge.sniffers import BURST_S, MAX_UNKNOWN, READINGS_A_SECOND
 from wideep.firmware_bridge.reports import Reading
 from wideep.firmware_bridge.wire import encode_rss, encode_scan
@@ -195,3 +195,54 @@ def test_no_message_stops_the_gateway_or_spoils_what_it_publishes(make_rig, in_k
     assert 0 <= rig.decoded("/ana/position")[-1]["x"] <= 24
     for topic, payload, _ in rig.published:
         assert not payload or (topic.isprintable() and not {"+", "#"} & set(topic))
+
+
+@pytest.mark.parametrize(
+    ("calm", "flooding", "payload", "topic_filter", "kept"),
+    [
+        (
+            "wideep/home/tag/TAG-1/scan",
+            "wideep/home/tag/c0ffee/scan",
+            encode_scan({"sw-0": -60}),
+            "wideep/home/tag/+/scan",
+            "wideep/home/tag/TAG-1/scan",
+        ),
+        (
+            "espresense/devices/x/sw-0",
+            "espresense/devices/c0ffee/sw-1",
+            b'{"rssi":-60}',
+            "espresense/devices/+/+",
+            "espresense/devices/+/sw-0",
+        ),
+        (
+            "home/sw-0/BTtoMQTT/x",
+            "home/sw-1/BTtoMQTT/c0ffee",
+            b'{"id":"x","rssi":-60}',
+            "home/+/BTtoMQTT/+",
+            "home/sw-0/BTtoMQTT/+",
+        ),
+    ],
+)
+def test_a_board_of_any_kind_that_floods_is_unsubscribed_from(
+    make_rig, caplog, calm, flooding, payload, topic_filter, kept
+):
+    rig, narrowed = make_rig('[adapters]\nopenmqttgateway = "home"', model=None), {}
+    rig.link.narrow = narrowed.__setitem__
+    for topic in [calm, *[flooding] * (MESSAGES_A_SECOND + 1)]:
+        rig.link.deliver(topic, payload)
+    assert narrowed == {topic_filter: {kept}}
+    rig.pass_seconds(11)
+    assert narrowed == {topic_filter: None}
+    assert "c0ffee" not in caplog.text
+
+
+def test_a_flooding_tag_is_throttled_alone_and_recovers(make_rig, simulated):
+    rig, scan = make_rig(model=replace(simulated.model, kind="apscan")), encode_scan(simulated.levels(19, 3))
+    rig.gateway.enrol("cart", ["tag-2"])
+    for tag in [*["tag-1"] * 1500, "tag-2"]:
+        rig.link.deliver(rig.topics.scan(tag), scan)
+    rig.pass_seconds(BURST_S)
+    rig.link.deliver(rig.topics.scan("tag-1"), scan)
+    rig.pass_seconds(1)
+    assert rig.gateway.drops.counts() == {"flood": 500}
+    assert (len(rig.payloads("/ana/position")), len(rig.payloads("/cart/position"))) == (1001, 1)

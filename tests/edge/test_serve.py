@@ -11,6 +11,7 @@ import pytest
 
 from benchmarks.processes import program
 from tests.fixtures.broker import next_json, next_on, reporting, wait_for
+from wideep.core.errors import WideepError
 from wideep.core.files import read_readings
 from wideep.edge.admin import keys
 from wideep.firmware_bridge.broker import Broker, Connection
@@ -47,6 +48,25 @@ def test_it_locates_over_tls_with_a_password_and_stops_cleanly(
     imported = {line.rpartition("|")[2].strip() for line in daemon.log().splitlines()}
     assert "numpy" in imported and not imported & {"tensorflow", "scipy", "pandas", "polars", "aiohttp"}
     assert "hunter2" not in daemon.log() and "warning " not in daemon.log()
+
+
+def test_it_logs_in_with_a_client_certificate(start_mosquitto, serve, locating, simulated):
+    mosquitto = start_mosquitto("require_certificate true\nuse_identity_as_username true", tls=True)
+    certificate, key = mosquitto.issue("gateway")
+    with pytest.raises(WideepError, match="does it want a client certificate"), mosquitto.connect():
+        pass
+    files = {"ca_file": mosquitto.ca_file, "cert_file": certificate, "key_file": key}
+    serve(
+        *locating, broker=mosquitto, config="[broker]\n" + "".join(f'{k} = "{v}"\n' for k, v in files.items())
+    )
+    wait_for_zone(Broker(mosquitto.url, **files), simulated.levels(3, 11), "kitchen")
+
+
+def test_it_locates_on_the_onnx_backend(mosquitto, serve, locating, simulated):
+    daemon = serve(*locating, "--backend", "onnxruntime", env={"PYTHONPROFILEIMPORTTIME": "1"})
+    fix = wait_for_zone(mosquitto.broker, simulated.levels(3, 11), "kitchen")
+    assert (fix["x"], fix["y"]) == pytest.approx((3, 11), abs=1.5)
+    assert "onnxruntime" in daemon.log()
 
 
 def test_it_waits_for_the_broker_and_carries_on_after_its_death(mosquitto, serve, locating, simulated):

@@ -179,3 +179,18 @@ def test_an_offer_can_always_be_enrolled():
     resolver.note(Alias("tile:48872d000001", "wallet"))  # a maker's address that looks like a rotating one
     resolver.note(Alias("irk:1234", "a/b"))
     assert resolver.offers() == [Offer("wallet", ["wallet"])]
+
+
+@pytest.mark.parametrize(
+    "typed",
+    ["c21100ab34f", "c21100ab34f00", "C211OOAB34F0", "c2-11-00-ab-34", "c2 11 00 ab 34 f", "c2:11:00:ab:34"],
+)
+def test_a_mistyped_address_is_not_taken_for_a_label_unless_it_is_vouched_for(typed):
+    with pytest.raises(WideepError, match="not a MAC address"):
+        parse_identity(typed)
+    assert parse_identity(f"fixed:{typed}") == typed.lower()
+
+
+@pytest.mark.parametrize("label", ["20270102001", "coffee-cart-2", "badge0000001", "a-b-c"])
+def test_a_label_that_is_only_a_little_like_an_address_is_a_label(label):
+    assert parse_identity(label) == label

@@ -1,5 +1,7 @@
-"""The options of every command that talks to a site."""
+"""The options and arguments that several commands take."""
 
+import inspect
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Annotated
 
@@ -20,3 +22,11 @@ BrokerOption = Annotated[
 SiteOption = Annotated[
     str | None, typer.Option("--site", metavar="NAME", help="Topics start with wideep/NAME/.")
 ]
+ModelArgument = Annotated[Path, typer.Argument(metavar="MODEL", help="Made by `wideep train`.")]
+JsonOption = Annotated[bool, typer.Option("--json", help="Print JSON, for programs.")]
+
+
+def declare(command: Callable[..., None], parameters: Sequence[inspect.Parameter]) -> None:
+    """Has Typer see these parameters in place of the command's own."""
+    command.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
+    command.__annotations__ = {one.name: one.annotation for one in parameters}

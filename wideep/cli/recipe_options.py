@@ -6,6 +6,7 @@ from typing import Annotated, Any, TypeVar, get_args, get_origin
 
 import typer
 
+from wideep.cli.options import declare
 from wideep.trainer.recipes import RECIPES
 
 Command = TypeVar("Command", bound=Callable[..., None])
@@ -14,9 +15,7 @@ Command = TypeVar("Command", bound=Callable[..., None])
 def with_recipe_options(command: Command) -> Command:
     """The command's `**options` get each as text, or None where it was not given."""
     own = [one for one in inspect.signature(command).parameters.values() if one.kind != one.VAR_KEYWORD]
-    parameters = [*own, *_parameters()]
-    command.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
-    command.__annotations__ = {one.name: one.annotation for one in parameters}
+    declare(command, [*own, *_parameters()])
     return command
 
 

@@ -1,57 +1,58 @@
-"""What the commands that administer a gateway share: the connection, and the ways to print its answers."""
+"""Connects a command to the gateway that it administers."""
 
-import sys
-from collections.abc import Iterable, Sequence
+import functools
+import inspect
+from collections.abc import Callable
+from contextlib import ExitStack
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Any
 
-import typer
-
-from wideep.core.errors import WideepError
+from wideep.cli.options import BrokerOption, ConfigOption, SiteOption, declare
+from wideep.edge.admin.messages import Answer, Asked, Operation
 
 if TYPE_CHECKING:
     from wideep.edge.admin.client import Client
 
-JsonOption = Annotated[bool, typer.Option("--json", help="Print JSON, for programs.")]
+_OPTIONS = [
+    inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=option)
+    for name, option in {"config": ConfigOption, "broker": BrokerOption, "site": SiteOption}.items()
+]
 
 
-def connect(config: Path | None, broker: str | None, site: str | None) -> "Client":
-    from wideep.edge.admin.client import Client
-    from wideep.edge.config import load_config
+class Remote(ExitStack):
+    """Runs operations. It connects when it first has to, so that bad input is refused without a gateway."""
 
-    return Client(load_config(config, broker=broker, site=site))
+    def __init__(self, config: Path | None, broker: str | None, site: str | None) -> None:
+        super().__init__()
+        self._config, self._broker, self._site = config, broker, site
+        self._client: Client | None = None
 
+    def __call__(self, operation: Operation[Asked, Answer], request: Asked, /) -> Answer:
+        return self.connect()(operation, request)
 
-def unused(name: str) -> Path:
-    """A default output must not replace a file that the user never named."""
-    if (path := Path(name)).exists():
-        raise WideepError(f"{name} exists already; give `-o {name}` to replace it, or another name")
-    return path
+    def connect(self) -> "Client":
+        from wideep.edge.admin.client import Client
+        from wideep.edge.config import load_config
 
+        if self._client is None:
+            settings = load_config(self._config, broker=self._broker, site=self._site)
+            self._client = self.enter_context(Client(settings))
+        return self._client
 
-def print_json(answer: object) -> None:
-    import msgspec
-
-    sys.stdout.buffer.write(msgspec.json.encode(answer) + b"\n")
-
-
-def print_table(columns: Sequence[str], rows: Iterable[Sequence[object]], empty: str) -> None:
-    """One line a row, however narrow the terminal. Columns with nothing in them are left out."""
-    lines = [[_text(cell) for cell in row] for row in rows]
-    if not lines:
-        print(empty)
-        return
-    kept = [column for column in zip(columns, *lines, strict=True) if any(column[1:])]
-    widths = [max(map(len, column)) for column in kept]
-    for number, line in enumerate(zip(*kept, strict=True)):
-        text = "  ".join(cell.ljust(width) for cell, width in zip(line, widths, strict=True)).rstrip()
-        typer.secho(text, bold=number == 0)
+    def hang_up(self) -> None:
+        """For work that could outlast the connection. The next operation makes another."""
+        self._client = None
+        self.close()
 
 
-def count(number: int, thing: str) -> str:
-    return f"{number} {thing}{'' if number == 1 else 's'}"
+def administers(command: Callable[..., None]) -> Callable[..., None]:
+    """Gives a command the options that find a gateway, and that gateway as its first argument."""
 
+    @functools.wraps(command)
+    def run(*, config: Path | None, broker: str | None, site: str | None, **given: Any) -> None:
+        with Remote(config, broker, site) as call:
+            command(call, **given)
 
-def _text(cell: object) -> str:
-    text = "" if cell is None else f"{cell:.1f}" if isinstance(cell, float) else str(cell)
-    return text if text.isprintable() else repr(text)
+    _, *own = inspect.signature(command).parameters.values()
+    declare(run, [*own, *_OPTIONS])
+    return run

@@ -117,3 +117,31 @@ def test_the_devices_that_espresense_knows_are_enrolled_without_showing_their_ke
 def test_the_watch_list_of_the_largest_site_fits_a_broker_with_a_64_kib_limit():
     beacons = [f"ibeacon:0f1e2d3c-4b5a-6978-8796-a5b4c3d2e1f0-65535-{65535 - n}" for n in range(MAX_DEVICES)]
     assert len(watch_list(beacons)) < 63 << 10
+
+
+def test_a_device_answers_to_its_name_in_any_letter_case(start_site, air):
+    site = start_site(config="[history]\nkeep_days = 1\n[devices.KEYS]\nperiod_s = 7")
+    site.enrol("Keys", "tag")
+    site.push(hall_model())
+    site.wait_for_fix()
+    assert all("Keys" in site.cli(command, "kEYS") for command in ("where", "history"))
+    assert "dBm" in site.cli("device", "signal", "keys")
+    assert site.start_recording(devices=["keys"]).devices == ["Keys"]
+    health = site(messages.DOCTOR)
+    assert (health.devices[0].period_s, [one.code for one in health.findings]) == (7, [])
+    assert site.cli("device", "forget", "keys") == "Forgot Keys\n"
+    assert listed(site) == {}
+
+
+def test_one_identity_can_be_forgotten_and_given_to_another_device(site):
+    site.cli("device", "add", "ana", "c2:11:00:ab:34:f0", "fob", IRK)
+    for identities, reason in [
+        (["fob", "fb"], "has no identity fb"),
+        (listed(site)["ana"], "no identity left"),
+    ]:
+        with pytest.raises(WideepError, match=reason):
+            site.cli("device", "forget", "ana", *(f"--identity={one}" for one in identities))
+    site.cli("device", "forget", "ana", "--identity=C2-11-00-AB-34-F0", "--identity", shown(canonical(IRK)))
+    site.enrol("keys", "c21100ab34f0")
+    assert listed(site) == {"ana": ["fob"], "keys": ["c21100ab34f0"]}
+    assert site(messages.DEVICE_FORGET, messages.Named("ana")).name == "ana"

@@ -94,7 +94,7 @@ def test_a_device_that_the_disk_will_not_forget_is_still_located(tmp_path):
     (tmp_path / "history.db").mkdir()
     with closing(Hall(tmp_path, 1)) as hall:
         with pytest.raises(WideepError, match="cannot use its state directory"):
-            hall.operations.call(messages.DEVICE_FORGET, messages.Named("tag"))
+            hall.operations.call(messages.DEVICE_FORGET, messages.ForgetDevice("tag"))
         hall.stay(3, (1, 1))
         assert hall.payloads("tag/position")
 

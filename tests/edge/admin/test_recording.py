@@ -5,7 +5,7 @@ import pytest
 
 from wideep.core.site import Site, Zone
 from wideep.edge.admin.coverage import REACH_M, coverage
-from wideep.edge.admin.messages import StartRecording
+from wideep.edge.admin.messages import Coverage, StartRecording
 from wideep.edge.admin.recording import Recording
 from wideep.edge.state.records import Place, Point
 
@@ -69,3 +69,9 @@ def test_without_zones_the_suggestion_is_a_hole_among_the_points_and_not_the_not
     (share,), suggestion = coverage(holed, Site())
     assert 0.8 < share.share < 0.9
     assert np.hypot(suggestion.x - 4, suggestion.y - 4) < 2.5
+
+
+@pytest.mark.parametrize("floor", ["", "01"])
+def test_points_cover_the_zones_that_would_be_laid_over_them(floor):
+    site = Site(zones=(Zone("den", ((0, 0), (2, 0), (2, 2), (0, 2)), "1"),))
+    assert coverage([point_at(Place(1, 1, floor))], site) == ([Coverage(floor, "", 1.0)], None)

@@ -104,3 +104,17 @@ def test_a_sniffer_that_moved_while_a_model_was_trained_stays_out_of_it(hall):
 )
 def test_worse_means_more_than_noise(new, live, worse):
     assert judge(*({n: Score(*one) for n, one in enumerate(scores)} for scores in (new, live)))[0] == worse
+
+
+def test_a_model_is_kept_though_the_gateway_has_gone_by_the_time_it_is_trained(hall):
+    hall.survey(GRID[:5])
+    kept = []
+
+    def call(operation, request):
+        if operation is messages.MODEL_PUSH:
+            raise WideepError("the gateway is offline")
+        return hall.call(operation, request)
+
+    with pytest.raises(WideepError, match="offline"):
+        retrain(call, lambda _, model: model.write_bytes(hall_model()), print, keep=kept.append)
+    assert kept == [hall_model()]

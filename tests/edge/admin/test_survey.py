@@ -182,3 +182,31 @@ def test_an_access_point_that_a_tag_missed_is_unheard(start_site, client, tmp_pa
     scans = pulled(site, tmp_path)
     assert (scans.kind, scans.offline.any()) == ("apscan", False)
     np.testing.assert_array_equal(scans.rss_dbm, [[-61, np.nan], [np.nan, -61]])
+
+
+def test_a_second_floor_waits_until_the_first_has_a_name(site, tmp_path):
+    site.record(1, 1)
+    site.record(5, 5)
+    upstairs = ["survey", "record", 1, 1, "--seconds", 1, "--settle", 0, "--floor"]
+    with pytest.raises(WideepError, match="no floor: name theirs first, with `wideep survey label --floor"):
+        site.cli(*upstairs, 2)
+    assert "Labelled 2 points" in site.cli("survey", "label", "--floor", 1)
+    assert "floor 2:" in site.cli(*upstairs, 2)
+    assert "floor 2:" in site.cli(*upstairs, "02")
+    assert "Labelled 0 points" in site.cli("survey", "label", "--floor", 3)
+    site.cli("survey", "label", 2, "--room", "Hall")
+    site.cli("survey", "label", 1, "--room", "hall")
+    with pytest.raises(WideepError, match="point 3: a room cannot be named 'away'"):
+        site.cli("survey", "label", 3, "--room", "away")
+    places = pulled(site, tmp_path).places
+    assert set(zip(places.floor, places.zone, strict=True)) == {("1", "Hall"), ("2", "")}
+    levels = [line.split(",")[3] for line in (tmp_path / "survey.csv").read_text().splitlines()[1:]]
+    assert max(map(len, levels)) == len("-67.13")
+
+
+@pytest.mark.parametrize(
+    ("room", "reason"), [("NA", "means that there is no zone"), ("x" * 129, "at most 128")]
+)
+def test_a_name_that_a_survey_file_could_not_hold_is_refused_before_the_recording(site, room, reason):
+    with pytest.raises(WideepError, match=reason):
+        site.cli("survey", "record", "--room", room)

@@ -1,9 +1,11 @@
 """`wideep bench`: how fast this machine locates with a model."""
 
-from pathlib import Path
 from typing import Annotated
 
 import typer
+
+from wideep.cli.options import JsonOption, ModelArgument
+from wideep.cli.printing import print_json
 
 app = typer.Typer()
 
@@ -12,16 +14,14 @@ BATCHES = (1, 7, 64)
 
 @app.command(rich_help_panel="Models")
 def bench(
-    model: Annotated[Path, typer.Argument(metavar="MODEL", help="Made by `wideep train`.")],
+    model: ModelArgument,
     provider: Annotated[
         list[str] | None,
         typer.Option(metavar="NAME", help="Time ONNX Runtime too, on cpu or cuda, say. May be repeated."),
     ] = None,
-    as_json: Annotated[bool, typer.Option("--json", help="Print the figures as JSON.")] = False,
+    json: JsonOption = False,
 ) -> None:
     """Time a model on this machine, with each kernel that it can run."""
-    import json
-
     from wideep import timing
     from wideep.core import model_file
     from wideep.core.localizer import KERNELS, Localizer
@@ -35,8 +35,8 @@ def bench(
         size: timing.seconds_per_scan(contenders, timing.batches_of(scans, size), 7) for size in BATCHES
     }
     rates = {name: {size: round(1 / seconds[size][name], 1) for size in BATCHES} for name in contenders}
-    if as_json:
-        print(json.dumps({"scans_per_second": rates}))
+    if json:
+        print_json({"scans_per_second": rates})
         return
     print(f"Scans a second on one thread: {len(loaded.cells):,} cells, {len(loaded.sources):,} sources.\n")
     print(f"{'Scans a call':20}" + "".join(f"{size:12}" for size in BATCHES))

@@ -2,16 +2,16 @@
 
 import time
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
-from wideep.cli.options import BrokerOption, ConfigOption, SiteOption
-from wideep.cli.remote import JsonOption, connect, count, print_json, print_table
+from wideep.cli.options import JsonOption
+from wideep.cli.printing import print_json, print_table
+from wideep.cli.remote import Remote, administers
 from wideep.core.errors import WideepError
-
-if TYPE_CHECKING:
-    from wideep.edge.admin.messages import Call
+from wideep.core.wording import counted
+from wideep.edge.admin import messages
 
 app = typer.Typer()
 device = typer.Typer(help="Enrol and forget the phones and tags to locate.", no_args_is_help=True)
@@ -22,7 +22,9 @@ LOOK_S = 60
 
 
 @device.command()
+@administers
 def add(
+    call: Remote,
     name: Name,
     identities: Annotated[
         list[str] | None,
@@ -32,29 +34,22 @@ def add(
         ),
     ] = None,
     nearby: Annotated[bool, typer.Option("--nearby", help="Find it by holding it to a sniffer.")] = False,
-    config: ConfigOption = None,
-    broker: BrokerOption = None,
-    site: SiteOption = None,
 ) -> None:
     """Enrol a device, or give an enrolled one another identity."""
     from wideep.edge.admin.device_file import enrolment
-    from wideep.edge.admin.messages import DEVICE_ADD, AddDevices
 
     given = [typer.prompt("Identity", hide_input=True) if one == "-" else one for one in identities or []]
-    with connect(config, broker, site) as call:
-        if nearby:
-            given.append(_find_held(call))
-        (added,) = call(DEVICE_ADD, AddDevices([enrolment(name, given)]))
+    if nearby:
+        given.append(_find_held(call))
+    (added,) = call(messages.DEVICE_ADD, messages.AddDevices([enrolment(name, given)]))
     print(f"Enrolled {added.name}, known on the air as {', '.join(added.identities)}")
 
 
-def _find_held(call: "Call") -> str:
-    from wideep.edge.admin.messages import DEVICE_NEARBY, Request
-
+def _find_held(call: Remote) -> str:
     print("Hold the device against a sniffer...")
     deadline_s, declined = time.monotonic() + LOOK_S, set()
     while time.monotonic() < deadline_s:
-        for one in call(DEVICE_NEARBY, Request()):
+        for one in call(messages.DEVICE_NEARBY, messages.Request()):
             if one.held and one.token not in declined:
                 found = f"{one.sniffer} hears {one.identity!r} at {one.rssi:.0f} dBm"
                 if one.problem:
@@ -67,43 +62,35 @@ def _find_held(call: "Call") -> str:
 
 
 @device.command("import")
+@administers
 def import_(
+    call: Remote,
     file: Annotated[Path | None, typer.Argument(help="A CSV with the columns name and identity.")] = None,
     espresense: Annotated[
         bool, typer.Option("--espresense", help="The devices that ESPresense knows.")
     ] = False,
-    config: ConfigOption = None,
-    broker: BrokerOption = None,
-    site: SiteOption = None,
 ) -> None:
     """Enrol many devices: all of them, or none."""
     from wideep.edge.admin.device_file import read_devices
-    from wideep.edge.admin.messages import DEVICE_ADD, DEVICE_NEARBY, AddDevices, Enrolment, Request
 
     if not (file or espresense):
         raise WideepError("give a CSV file, or --espresense")
     devices = read_devices(file) if file else []
-    with connect(config, broker, site) as call:
-        if espresense:
-            devices += [
-                Enrolment(one.name, [one.token]) for one in call(DEVICE_NEARBY, Request()) if one.name
-            ]
-        added = call(DEVICE_ADD, AddDevices(devices)) if devices else []
-    print(f"Enrolled {count(len(added), 'device')}")
+    if espresense:
+        devices += [
+            messages.Enrolment(one.name, [one.token])
+            for one in call(messages.DEVICE_NEARBY, messages.Request())
+            if one.name
+        ]
+    added = call(messages.DEVICE_ADD, messages.AddDevices(devices)) if devices else []
+    print(f"Enrolled {counted(len(added), 'device')}")
 
 
 @device.command("list")
-def list_(
-    json: JsonOption = False,
-    config: ConfigOption = None,
-    broker: BrokerOption = None,
-    site: SiteOption = None,
-) -> None:
+@administers
+def list_(call: Remote, json: JsonOption = False) -> None:
     """Show the enrolled devices."""
-    from wideep.edge.admin.messages import DEVICE_LIST, Request
-
-    with connect(config, broker, site) as call:
-        devices = call(DEVICE_LIST, Request())
+    devices = call(messages.DEVICE_LIST, messages.Request())
     if json:
         print_json(devices)
     else:
@@ -112,30 +99,24 @@ def list_(
 
 
 @device.command()
+@administers
 def forget(
-    name: Name, config: ConfigOption = None, broker: BrokerOption = None, site: SiteOption = None
+    call: Remote,
+    name: Name,
+    identity: Annotated[
+        list[str] | None, typer.Option(metavar="ID", help="Only this identity, as `device list` shows it.")
+    ] = None,
 ) -> None:
     """Remove a device, with its retained topics, history and Home Assistant entities."""
-    from wideep.edge.admin.messages import DEVICE_FORGET, Named
-
-    with connect(config, broker, site) as call:
-        call(DEVICE_FORGET, Named(name))
-    print(f"Forgot {name}")
+    name = call(messages.DEVICE_FORGET, messages.ForgetDevice(name, identity)).name
+    print(f"Forgot {counted(len(identity), 'id')} of {name}" if identity else f"Forgot {name}")
 
 
 @device.command()
-def signal(
-    name: Name,
-    json: JsonOption = False,
-    config: ConfigOption = None,
-    broker: BrokerOption = None,
-    site: SiteOption = None,
-) -> None:
+@administers
+def signal(call: Remote, name: Name, json: JsonOption = False) -> None:
     """Show how strongly each sniffer hears a device now. It needs no model."""
-    from wideep.edge.admin.messages import DEVICE_SIGNAL, Named
-
-    with connect(config, broker, site) as call:
-        heard = call(DEVICE_SIGNAL, Named(name))
+    heard = call(messages.DEVICE_SIGNAL, messages.Named(name))
     if json:
         print_json(heard)
     else:

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from wideep.cli.commands.locate import ModelArgument
+from wideep.cli.options import ModelArgument
 from wideep.outputs import require_writable
 
 app = typer.Typer()

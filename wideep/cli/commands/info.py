@@ -1,28 +1,27 @@
 """`wideep info`: what a model file holds."""
 
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Any
 
 import typer
 
 import wideep
+from wideep.cli.options import JsonOption, ModelArgument
+from wideep.cli.printing import print_json
+from wideep.core.wording import listed
 
 app = typer.Typer()
 
 
 @app.command(rich_help_panel="Models")
 def info(
-    model: Annotated[Path, typer.Argument(metavar="MODEL", help="Made by `wideep train`.")],
-    as_json: Annotated[bool, typer.Option("--json", help="Print JSON, with every name.")] = False,
+    model: ModelArgument,
+    json: JsonOption = False,
 ) -> None:
     """Describe a model."""
-    import msgspec
-
-    from wideep.core.names import listed
-
     facts = _facts(model)
-    if as_json:
-        print(msgspec.json.encode(facts).decode())
+    if json:
+        print_json(facts)
         return
     for key, value in facts.items():
         if isinstance(value, dict):

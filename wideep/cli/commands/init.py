@@ -1,11 +1,12 @@
 """wideep init"""
 
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated
 
 import typer
 
 from wideep.cli.options import BrokerOption
+from wideep.core.kinds import Kind
 
 app = typer.Typer()
 
@@ -30,7 +31,7 @@ def init(
         str | None,
         typer.Option(metavar="HOST", help="Also make all that this machine needs: config, accounts and TLS."),
     ] = None,
-    kind: Annotated[Literal["ble", "wifi", "apscan"] | None, typer.Option(help="By default, any.")] = None,
+    kind: Annotated[Kind | None, typer.Option(help="By default, any.")] = None,
     config: Annotated[Path, typer.Option("--config", "-c", metavar="FILE")] = Path("wideep.toml"),
 ) -> None:
     """Write a commented config, and make the administrator's key."""

@@ -6,6 +6,8 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 import wideep
+from wideep.cli.options import JsonOption, ModelArgument
+from wideep.cli.printing import print_json
 from wideep.outputs import require_writable
 
 if TYPE_CHECKING:
@@ -13,7 +15,6 @@ if TYPE_CHECKING:
 
 app = typer.Typer()
 
-ModelArgument = Annotated[Path, typer.Argument(metavar="MODEL", help="Made by `wideep train`.")]
 FileArgument = Annotated[
     Path, typer.Argument(metavar="FILE", help="Scans or readings: CSV, or a FIND3 dump.")
 ]
@@ -58,16 +59,17 @@ def evaluate(
     track: TrackOption = False,
     offline: OfflineOption = None,
     site: SiteFileOption = None,
-    as_json: Annotated[bool, typer.Option("--json", help="Print the figures as JSON.")] = False,
+    json: JsonOption = False,
     report: Annotated[
         Path | None, typer.Option(metavar="OUT.html", help="Write a page of plots too.")
     ] = None,
 ) -> None:
     """Measure a model on a file that has true positions."""
-    import msgspec
-
     accuracy = wideep.evaluate(model, file, track=track, offline=offline or (), site=site, report=report)
-    print(msgspec.json.encode(accuracy).decode() if as_json else _summary(accuracy))
+    if json:
+        print_json(accuracy)
+    else:
+        print(_summary(accuracy))
 
 
 def _summary(accuracy: "Accuracy") -> str:

@@ -9,7 +9,7 @@ from typing import Annotated
 import typer
 
 from wideep.cli.options import BrokerOption, ConfigOption, SiteOption
-from wideep.cli.remote import connect
+from wideep.cli.remote import Remote, administers
 from wideep.core.errors import WideepError
 
 app = typer.Typer()
@@ -53,15 +53,14 @@ def replay(
 
 
 @app.command(rich_help_panel="Gateway")
+@administers
 def record(
+    call: Remote,
     output: Annotated[Path, typer.Option("--output", "-o", metavar="FILE", help="A .csv or .csv.gz.")],
     seconds: Annotated[float | None, typer.Option(min=0, help="By default, until Ctrl-C.")] = None,
     device: Annotated[
         list[str] | None, typer.Option(metavar="NAME", help="Only this device. Repeatable.")
     ] = None,
-    config: ConfigOption = None,
-    broker: BrokerOption = None,
-    site: SiteOption = None,
 ) -> None:
     """Save the live readings of enrolled devices, for `replay` or `locate`."""
     from rich.console import Console
@@ -69,10 +68,8 @@ def record(
     from wideep.record import record
 
     stop = Event()
-    with (
-        connect(config, broker, site) as call,
-        Console(stderr=True).status("Recording") as status,
-    ):
+    call.connect()
+    with Console(stderr=True).status("Recording") as status:
         for number in (signal.SIGINT, signal.SIGTERM):
             signal.signal(number, lambda *_: stop.set())
         count = record(

@@ -1,14 +1,15 @@
 """wideep sniffer list|replace|moved|disable|enable"""
 
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
-from wideep.cli.options import BrokerOption, ConfigOption, SiteOption
-from wideep.cli.remote import JsonOption, connect, count, print_json, print_table
-
-if TYPE_CHECKING:
-    from wideep.edge.health import SnifferHealth
+from wideep.cli.options import JsonOption
+from wideep.cli.printing import print_json, print_table
+from wideep.cli.remote import Remote, administers
+from wideep.core.wording import counted
+from wideep.edge.admin import messages
+from wideep.edge.health.records import SnifferHealth
 
 app = typer.Typer()
 sniffer = typer.Typer(help="Look after the boards. They appear by themselves.", no_args_is_help=True)
@@ -18,17 +19,10 @@ Name = Annotated[str, typer.Argument(help="As in `wideep sniffer list`.")]
 
 
 @sniffer.command("list")
-def list_(
-    json: JsonOption = False,
-    config: ConfigOption = None,
-    broker: BrokerOption = None,
-    site: SiteOption = None,
-) -> None:
+@administers
+def list_(call: Remote, json: JsonOption = False) -> None:
     """Show each sniffer, and how it is doing."""
-    from wideep.edge.admin.messages import DOCTOR, Request
-
-    with connect(config, broker, site) as call:
-        health = call(DOCTOR, Request())
+    health = call(messages.DOCTOR, messages.Request())
     if json:
         print_json(health.sniffers)
         return
@@ -55,7 +49,7 @@ def list_(
     print_table(columns, rows, "No sniffer has reported yet.")
 
 
-def _notes(one: "SnifferHealth", has_model: bool) -> list[str]:
+def _notes(one: SnifferHealth, has_model: bool) -> list[str]:
     notes = {
         f"in the place of {one.source}": one.source != one.name,
         "not in the model": has_model and not one.in_model,
@@ -66,50 +60,35 @@ def _notes(one: "SnifferHealth", has_model: bool) -> list[str]:
 
 
 @sniffer.command()
+@administers
 def replace(
+    call: Remote,
     old: Name,
     new: Annotated[str, typer.Argument(help="The id of the board that now hangs there.")],
-    config: ConfigOption = None,
-    broker: BrokerOption = None,
-    site: SiteOption = None,
 ) -> None:
     """Let a new board take an old one's place, with no new survey."""
-    from wideep.edge.admin.messages import SNIFFER_REPLACE, ReplaceSniffer
-
-    with connect(config, broker, site) as call:
-        print(f"{new} has taken the place of {call(SNIFFER_REPLACE, ReplaceSniffer(old, new)).name}")
+    source = call(messages.SNIFFER_REPLACE, messages.ReplaceSniffer(old, new)).name
+    print(f"{new} has taken the place of {source}")
 
 
 @sniffer.command()
-def moved(
-    name: Name, config: ConfigOption = None, broker: BrokerOption = None, site: SiteOption = None
-) -> None:
+@administers
+def moved(call: Remote, name: Name) -> None:
     """Say that a sniffer hangs somewhere else now."""
-    from wideep.edge.admin.messages import SNIFFER_MOVED, Named
-
-    with connect(config, broker, site) as call:
-        points = call(SNIFFER_MOVED, Named(name)).ids
-    print(f"{name} now counts as offline, in the live model and at {count(len(points), 'surveyed point')}.")
+    points = call(messages.SNIFFER_MOVED, messages.Named(name)).ids
+    print(f"{name} now counts as offline, in the live model and at {counted(len(points), 'surveyed point')}.")
     print("To use it again, record some points all over the site, and run `wideep retrain`.")
 
 
 @sniffer.command()
-def disable(
-    name: Name, config: ConfigOption = None, broker: BrokerOption = None, site: SiteOption = None
-) -> None:
+@administers
+def disable(call: Remote, name: Name) -> None:
     """Ignore a sniffer, in positions and in training, until it is enabled."""
-    from wideep.edge.admin.messages import SNIFFER_ENABLE, EnableSniffer
-
-    with connect(config, broker, site) as call:
-        print(f"Disabled {call(SNIFFER_ENABLE, EnableSniffer(name, False)).name}")
+    print(f"Disabled {call(messages.SNIFFER_ENABLE, messages.EnableSniffer(name, False)).name}")
 
 
 @sniffer.command()
-def enable(
-    name: Name, config: ConfigOption = None, broker: BrokerOption = None, site: SiteOption = None
-) -> None:
+@administers
+def enable(call: Remote, name: Name) -> None:
     """Use a disabled sniffer again."""
-    from wideep.edge.admin.messages import SNIFFER_ENABLE, EnableSniffer
-
-    with connect(config, broker, site) as call:
-        print(f"Enabled {call(SNIFFER_ENABLE, EnableSniffer(name, True)).name}")
+    print(f"Enabled {call(messages.SNIFFER_ENABLE, messages.EnableSniffer(name, True)).name}")

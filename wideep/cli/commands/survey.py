@@ -1,4 +1,4 @@
-"""wideep survey record|walk|stop|list|drop|pull"""
+"""wideep survey record|walk|stop|list|label|drop|pull"""
 
 import time
 from collections.abc import Iterator
@@ -6,17 +6,20 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
+import msgspec
 import typer
 
-from wideep.cli.options import BrokerOption, ConfigOption, SiteOption
-from wideep.cli.remote import JsonOption, connect, count, print_json, print_table, unused
+from wideep.cli.options import JsonOption
+from wideep.cli.printing import print_json, print_table
+from wideep.cli.remote import Remote, administers
 from wideep.core.errors import WideepError
+from wideep.core.wording import counted
+from wideep.edge.admin import messages
+from wideep.edge.state.records import Place
+from wideep.outputs import unused
 
 if TYPE_CHECKING:
     from rich.console import RenderableType
-
-    from wideep.edge.admin.messages import Call, Progress
-    from wideep.edge.state.records import Place
 
 app = typer.Typer()
 survey = typer.Typer(help="Record the signals at known places, to train on.", no_args_is_help=True)
@@ -30,7 +33,9 @@ Floor = Annotated[str, typer.Option(metavar="NAME")]
 
 
 @survey.command(context_settings=NEGATIVE_NUMBERS)
+@administers
 def record(
+    call: Remote,
     x: Annotated[float | None, typer.Argument(help="Metres, from any origin that you keep to.")] = None,
     y: Annotated[float | None, typer.Argument()] = None,
     room: Annotated[str, typer.Option("--room", "--zone", help="Enough by itself, without X and Y.")] = "",
@@ -40,94 +45,77 @@ def record(
     seconds: Annotated[float | None, typer.Option(help="By default, until there is enough.")] = None,
     settle: Annotated[float | None, typer.Option(help="Seconds to skip; by default what is needed.")] = None,
     redo: Annotated[int | None, typer.Option(metavar="POINT", help="Record this point afresh.")] = None,
-    config: ConfigOption = None,
-    broker: BrokerOption = None,
-    site: SiteOption = None,
 ) -> None:
     """Record one point: stand at X Y and turn round once, or walk about in a room."""
     from rich.live import Live
 
-    from wideep.edge.admin.messages import SURVEY_LIST, SURVEY_PROGRESS, SURVEY_START, Request, StartRecording
-
-    with connect(config, broker, site) as call:
-        if redo is not None and x is None and not room:
-            places = {
-                point.id: point.place for point in call(SURVEY_LIST, Request()).points if not point.path
-            }
-            if redo not in places:
-                raise WideepError(f"the survey has no standing point {redo}; `wideep survey list` shows them")
-            place = places[redo]
-        else:
-            place = _place(x, y, floor, building, room)
-        progress = ours = call(
-            SURVEY_START, StartRecording(place, device or [], False, settle, seconds, redo)
-        )
-        with _cancelled_by_interrupt(call), Live(_meter(progress), transient=True) as live:
-            while progress.running:
-                time.sleep(0.2)
-                progress = call(SURVEY_PROGRESS, Request())
-                if progress.recording != ours.recording:
-                    raise WideepError(
-                        "another recording has begun; `wideep survey list` shows what was saved"
-                    )
-                live.update(_meter(progress))
-        _report(progress)
-        _suggest(call(SURVEY_LIST, Request()).suggestion)
+    if redo is not None and x is None and not room:
+        places = {
+            point.id: point.place
+            for point in call(messages.SURVEY_LIST, messages.Request()).points
+            if not point.path
+        }
+        if redo not in places:
+            raise WideepError(f"the survey has no standing point {redo}; `wideep survey list` shows them")
+        place = places[redo]
+    else:
+        place = _place(x, y, floor, building, room)
+    progress = ours = call(
+        messages.SURVEY_START, messages.StartRecording(place, device or [], False, settle, seconds, redo)
+    )
+    with _cancelled_by_interrupt(call), Live(_meter(progress), transient=True) as live:
+        while progress.running:
+            time.sleep(0.2)
+            progress = call(messages.SURVEY_PROGRESS, messages.Request())
+            if progress.recording != ours.recording:
+                raise WideepError("another recording has begun; `wideep survey list` shows what was saved")
+            live.update(_meter(progress))
+    _report(progress)
+    _suggest(call(messages.SURVEY_LIST, messages.Request()).suggestion)
 
 
 @survey.command(context_settings=NEGATIVE_NUMBERS)
+@administers
 def walk(
+    call: Remote,
     corners: Annotated[list[float], typer.Argument(metavar="X Y X Y...", help="The route's corners.")],
     floor: Floor = "",
     building: Floor = "",
     device: Devices = None,
-    config: ConfigOption = None,
-    broker: BrokerOption = None,
-    site: SiteOption = None,
 ) -> None:
     """Record a walk: go at an even pace, and press Enter at each corner."""
-    from wideep.edge.admin import messages
-
     if len(corners) < 4 or len(corners) % 2:
         raise WideepError("give X and Y for each of two or more corners")
     start = _place(corners[0], corners[1], floor, building, "")
-    with connect(config, broker, site) as call:
-        typer.prompt(f"At {start}, press Enter and set off", "", show_default=False)
-        call(messages.SURVEY_START, messages.StartRecording(start, device or [], walk=True))
-        with _cancelled_by_interrupt(call):
-            for x, y in zip(corners[2::2], corners[3::2], strict=True):
-                typer.prompt(f"Press Enter at {x:g}, {y:g}", "", show_default=False)
-                call(messages.SURVEY_CORNER, messages.TurnCorner(x, y))
-        _report(call(messages.SURVEY_STOP, messages.StopRecording()))
+    call.connect()
+    typer.prompt(f"At {start}, press Enter and set off", "", show_default=False)
+    call(messages.SURVEY_START, messages.StartRecording(start, device or [], walk=True))
+    with _cancelled_by_interrupt(call):
+        for x, y in zip(corners[2::2], corners[3::2], strict=True):
+            typer.prompt(f"Press Enter at {x:g}, {y:g}", "", show_default=False)
+            call(messages.SURVEY_CORNER, messages.TurnCorner(x, y))
+    _report(call(messages.SURVEY_STOP, messages.StopRecording()))
 
 
 @survey.command()
-def stop(config: ConfigOption = None, broker: BrokerOption = None, site: SiteOption = None) -> None:
+@administers
+def stop(call: Remote) -> None:
     """End the running recording now, and keep what it has."""
-    from wideep.edge.admin.messages import SURVEY_PROGRESS, SURVEY_STOP, Request, StopRecording
-
-    with connect(config, broker, site) as call:
-        if not call(SURVEY_PROGRESS, Request()).running:
-            raise WideepError("no recording is running")
-        _report(call(SURVEY_STOP, StopRecording()))
+    if not call(messages.SURVEY_PROGRESS, messages.Request()).running:
+        raise WideepError("no recording is running")
+    _report(call(messages.SURVEY_STOP, messages.StopRecording()))
 
 
 @survey.command("list")
+@administers
 def list_(
+    call: Remote,
     check: Annotated[bool, typer.Option("--check", help="Add the live model's error at each.")] = False,
     json: JsonOption = False,
-    config: ConfigOption = None,
-    broker: BrokerOption = None,
-    site: SiteOption = None,
 ) -> None:
     """Show the recorded points, what they cover, and where to go next."""
-    import msgspec
-
-    from wideep.edge.admin.messages import SURVEY_CHECK, SURVEY_LIST, Check, Request
-
-    with connect(config, broker, site) as call:
-        found = call(SURVEY_LIST, Request())
-        scores = call(SURVEY_CHECK, Check()) if check else {}
+    found = call(messages.SURVEY_LIST, messages.Request())
+    scores = call(messages.SURVEY_CHECK, messages.Check()) if check else {}
     if json:
         print_json(msgspec.structs.asdict(found) | ({"scores": scores} if check else {}))
         return
@@ -152,40 +140,46 @@ def list_(
 
 
 @survey.command()
-def drop(
-    points: Annotated[list[int], typer.Argument(help="Numbers from `wideep survey list`.")],
-    config: ConfigOption = None,
-    broker: BrokerOption = None,
-    site: SiteOption = None,
+@administers
+def label(
+    call: Remote,
+    points: Annotated[list[int] | None, typer.Argument(help="By default, all that lack the label.")] = None,
+    room: Annotated[str | None, typer.Option("--room", "--zone", metavar="NAME")] = None,
+    floor: Annotated[str | None, typer.Option(metavar="NAME")] = None,
+    building: Annotated[str | None, typer.Option(metavar="NAME")] = None,
 ) -> None:
-    """Delete points, and their readings."""
-    from wideep.edge.admin.messages import SURVEY_DROP, Points
-
-    with connect(config, broker, site) as call:
-        print(f"Dropped {count(len(call(SURVEY_DROP, Points(points)).ids), 'point')}")
+    """Give recorded points a room, floor or building, or correct theirs."""
+    changed = call(messages.SURVEY_LABEL, messages.Relabel(points, floor, building, room)).ids
+    print(
+        f"Labelled {counted(len(changed), 'point')}{'; `wideep retrain` puts that to use' if changed else ''}"
+    )
 
 
 @survey.command()
+@administers
+def drop(
+    call: Remote, points: Annotated[list[int], typer.Argument(help="Numbers from `wideep survey list`.")]
+) -> None:
+    """Delete points, and their readings."""
+    print(f"Dropped {counted(len(call(messages.SURVEY_DROP, messages.Points(points)).ids), 'point')}")
+
+
+@survey.command()
+@administers
 def pull(
+    call: Remote,
     output: Annotated[Path | None, typer.Option("--output", "-o", help="By default survey.csv.")] = None,
-    config: ConfigOption = None,
-    broker: BrokerOption = None,
-    site: SiteOption = None,
 ) -> None:
     """Save the survey's raw readings, as a file that `wideep train` reads."""
-    from wideep.edge.admin.messages import SURVEY_PULL, Selection
     from wideep.edge.admin.survey_file import save_survey
 
     output = output or unused("survey.csv")
-    with connect(config, broker, site) as call:
-        extracts = call(SURVEY_PULL, Selection())
+    extracts = call(messages.SURVEY_PULL, messages.Selection())
     save_survey(output, extracts)
-    print(f"Wrote {count(len(extracts), 'point')} to {output}")
+    print(f"Wrote {counted(len(extracts), 'point')} to {output}")
 
 
-def _place(x: float | None, y: float | None, floor: str, building: str, room: str) -> "Place":
-    from wideep.edge.state.records import Place
-
+def _place(x: float | None, y: float | None, floor: str, building: str, room: str) -> Place:
     try:
         return Place(x, y, floor.strip(), building.strip(), room.strip())
     except ValueError as error:
@@ -193,17 +187,15 @@ def _place(x: float | None, y: float | None, floor: str, building: str, room: st
 
 
 @contextmanager
-def _cancelled_by_interrupt(call: "Call") -> Iterator[None]:
-    from wideep.edge.admin.messages import SURVEY_STOP, StopRecording
-
+def _cancelled_by_interrupt(call: Remote) -> Iterator[None]:
     try:
         yield
     except (KeyboardInterrupt, typer.Abort):
-        call(SURVEY_STOP, StopRecording(keep=False))
+        call(messages.SURVEY_STOP, messages.StopRecording(keep=False))
         raise
 
 
-def _meter(progress: "Progress") -> "RenderableType":
+def _meter(progress: messages.Progress) -> "RenderableType":
     from rich.progress_bar import ProgressBar
     from rich.table import Table
     from rich.text import Text
@@ -217,11 +209,11 @@ def _meter(progress: "Progress") -> "RenderableType":
     return table
 
 
-def _report(progress: "Progress") -> None:
+def _report(progress: messages.Progress) -> None:
     if progress.phase != "saved" or progress.point is None:
         raise WideepError(f"nothing was saved: {progress.message or 'the recording was cancelled'}")
     point = progress.point
-    print(f"Saved point {point.id} at {point.place}: {count(point.readings, 'reading')}")
+    print(f"Saved point {point.id} at {point.place}: {counted(point.readings, 'reading')}")
     loudest = sorted(point.heard.items(), key=lambda one: -one[1])
     heard = ", ".join(f"{source} {dbm:.0f}" for source, dbm in loudest[:16])
     print(f"Heard (dBm): {heard}{f', and {len(loudest) - 16} more' if len(loudest) > 16 else ''}")
@@ -231,6 +223,6 @@ def _report(progress: "Progress") -> None:
         print(f"But {progress.message}")
 
 
-def _suggest(place: "Place | None") -> None:
+def _suggest(place: Place | None) -> None:
     if place:
         print(f"Next: {place}")

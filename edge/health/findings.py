@@ -1,22 +1,17 @@
 """What is wrong with a site, and what to do about it."""
 
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, Literal
-
-from msgspec import Struct
+from typing import get_args
 
 from wideep.edge.drops import QUIET_S
+from wideep.edge.gateway import Gateway
+from wideep.edge.health.records import Finding, Severity
+from wideep.edge.sniffers import Sniffer
 from wideep.firmware_bridge.adapters.espresense import cut_off
 from wideep.firmware_bridge.watch_list import CAPACITY
 
-if TYPE_CHECKING:
-    from wideep.edge.gateway import Gateway
-    from wideep.edge.sniffers import Sniffer
-
 SLOW_PERIOD_S = 8.0  # ESPresense's 5 s is ordinary
 FIRST_WORD_S = 60.0
-
-Severity = Literal["error", "warning", "note"]
 
 _REMEDY_OF_DROP = {
     "malformed": "Update the sender's firmware, or correct its payload: docs/mqtt.md has the format.",
@@ -34,15 +29,7 @@ _REMEDY_OF_DROP = {
 }
 
 
-class Finding(Struct, frozen=True):
-    code: str
-    severity: Severity
-    subject: str  # a sniffer or device, or "" for the site
-    problem: str
-    remedy: str
-
-
-def findings(gateway: "Gateway") -> list[Finding]:
+def findings(gateway: Gateway) -> list[Finding]:
     found = [*_of_site(gateway), *_of_model(gateway), *_of_channels(gateway), *_of_devices(gateway)]
     for sniffer in gateway.sniffers:
         if sniffer.enabled:
@@ -50,10 +37,10 @@ def findings(gateway: "Gateway") -> list[Finding]:
     for reason, drop in gateway.drops.recent().items():
         problem = f"Dropped {drop.detail} ({drop.count:,} of the kind since the start)."
         found.append(Finding(reason, "warning", "", problem, _REMEDY_OF_DROP[reason]))
-    return sorted(found, key=lambda one: (("error", "warning", "note").index(one.severity), one.code))
+    return sorted(found, key=lambda one: (get_args(Severity).index(one.severity), one.code))
 
 
-def _of_site(gateway: "Gateway") -> Iterator[Finding]:
+def _of_site(gateway: Gateway) -> Iterator[Finding]:
     if not gateway.link.connected:
         problem = f"The gateway is not connected to {gateway.link.broker}."
         yield Finding("no_broker", "error", "", problem, "Start the broker. The gateway's log says more.")
@@ -70,12 +57,13 @@ def _of_site(gateway: "Gateway") -> Iterator[Finding]:
     if ours and not gateway.config.all_devices and len(gateway.devices.resolver.identities()) > CAPACITY:
         problem = f"More identities are enrolled than the {CAPACITY:,} that wideep's firmware can watch for."
         yield Finding("long_watch_list", "warning", "", problem, "Split the site, or forget some devices.")
-    for name in gateway.config.devices.keys() - {device.name for device in gateway.devices}:
+    names = {device.name.casefold() for device in gateway.devices}
+    for name in (name for name in gateway.config.devices if name.casefold() not in names):
         problem = f"The config has [devices.{name}], but no device has that name."
         yield Finding("unused_settings", "note", name, problem, "Use a name from `wideep device list`.")
 
 
-def _of_model(gateway: "Gateway") -> Iterator[Finding]:
+def _of_model(gateway: Gateway) -> Iterator[Finding]:
     if gateway.localizer is None:
         remedy = "Run `wideep survey record` at each point, then `wideep retrain`."
         yield Finding("no_model", "note", "", "There is no model, so there are no positions.", remedy)
@@ -99,7 +87,7 @@ def _of_model(gateway: "Gateway") -> Iterator[Finding]:
         yield Finding("drift", "warning", drift.source, problem, remedy)
 
 
-def _of_sniffer(gateway: "Gateway", sniffer: "Sniffer") -> Iterator[Finding]:
+def _of_sniffer(gateway: Gateway, sniffer: Sniffer) -> Iterator[Finding]:
     name, now_s = sniffer.name, gateway.clock.now()
     if sniffer.online is False:
         since = (
@@ -119,7 +107,7 @@ def _of_sniffer(gateway: "Gateway", sniffer: "Sniffer") -> Iterator[Finding]:
             yield Finding("cut_off", "warning", name, *advice)
 
 
-def _of_channels(gateway: "Gateway") -> Iterator[Finding]:
+def _of_channels(gateway: Gateway) -> Iterator[Finding]:
     on_channel: dict[int, list[str]] = {}
     for sniffer in gateway.sniffers:
         if sniffer.online and sniffer.kind == "wifi" and sniffer.channel:
@@ -131,7 +119,7 @@ def _of_channels(gateway: "Gateway") -> Iterator[Finding]:
         yield Finding("mixed_channels", "warning", "", problem, remedy)
 
 
-def _of_devices(gateway: "Gateway") -> Iterator[Finding]:
+def _of_devices(gateway: Gateway) -> Iterator[Finding]:
     scanning, has_waited = gateway.scanning, gateway.listened_s > FIRST_WORD_S
     for device in gateway.devices:
         period_s = scanning.assembler.period_s(device.slot)

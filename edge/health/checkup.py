@@ -1,62 +1,13 @@
-"""How the gateway is doing: what `wideep doctor`, the web page and the metrics show."""
+"""Gathers the health of a running gateway."""
 
 import math
-from typing import TYPE_CHECKING
 
-from msgspec import Struct
-
-from wideep.edge.findings import Finding, findings
-
-if TYPE_CHECKING:
-    from wideep.edge.gateway import Gateway
+from wideep.edge.gateway import Gateway
+from wideep.edge.health.findings import findings
+from wideep.edge.health.records import DeviceHealth, Health, ModelHealth, SnifferHealth
 
 
-class SnifferHealth(Struct, frozen=True):
-    name: str
-    source: str  # the place that it feeds
-    enabled: bool
-    online: bool
-    in_model: bool
-    kind: str | None
-    firmware: str | None
-    channel: int | None
-    messages: int
-    rate_hz: float
-    silent_s: float | None  # None if it has never been heard
-    drift_db: float | None  # against the survey; None without evidence
-    drifted: bool
-    masked: bool  # the model is not shown its readings
-
-
-class DeviceHealth(Struct, frozen=True):
-    name: str
-    state: str | None
-    silent_s: float | None
-    period_s: float | None
-    offset_db: float | None  # how much stronger it is than the survey's device
-
-
-class ModelHealth(Struct, frozen=True):
-    id: str
-    kind: str | None
-    cells: int
-    sources: int
-    kernel: str
-
-
-class Health(Struct, frozen=True):
-    site: str
-    uptime_s: float
-    connected: bool
-    model: ModelHealth | None
-    sniffers: list[SnifferHealth]
-    devices: list[DeviceHealth]
-    counts: dict[str, int]  # messages, readings and fixes, since the start
-    drops: dict[str, int]  # by reason
-    findings: list[Finding]  # the worst first
-
-
-def health(gateway: "Gateway") -> Health:
+def health(gateway: Gateway) -> Health:
     localizer, model = gateway.localizer, None
     if localizer and gateway.model_id:
         cells, sources = len(localizer.cells), len(localizer.sources)
@@ -74,7 +25,7 @@ def health(gateway: "Gateway") -> Health:
     )
 
 
-def _sniffers(gateway: "Gateway") -> list[SnifferHealth]:
+def _sniffers(gateway: Gateway) -> list[SnifferHealth]:
     drifts = {drift.source: drift for drift in gateway.tracker.drift()} if gateway.tracker else {}
     listed = []
     for one in sorted(gateway.sniffers, key=lambda one: one.name):
@@ -93,7 +44,7 @@ def _sniffers(gateway: "Gateway") -> list[SnifferHealth]:
     return listed
 
 
-def _devices(gateway: "Gateway") -> list[DeviceHealth]:
+def _devices(gateway: Gateway) -> list[DeviceHealth]:
     now_s, scanning, tracker = gateway.clock.now(), gateway.scanning, gateway.tracker
     return [
         DeviceHealth(

@@ -1,29 +1,22 @@
-"""Reads CSV as people save it, and writes CSV whose text stays text in a spreadsheet."""
+"""Reads CSV as people save it."""
 
-import gzip
-import io
 import re
-import sys
 import unicodedata
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 
 import numpy as np
 import polars as pl
-from numpy.typing import ArrayLike
 
 from wideep.core.arrays import Bools, Doubles, Indices, Labels
-from wideep.core.atomic import write_atomically
 from wideep.core.errors import WideepError
-from wideep.core.numerals import read_numerals
-from wideep.core.table_layout import UNITS, column_key, find_header, split_rows
-from wideep.core.text_files import is_packed, read_content
-
-MAX_TEXT = 128  # characters in a name or label
-
-_FORMULA = r"[=+\-@\t\r]"
+from wideep.core.names import MAX_TEXT
+from wideep.core.tables.layout import UNITS, column_key, find_header, split_rows
+from wideep.core.tables.numerals import read_numerals
+from wideep.core.tables.writing import FORMULA
+from wideep.core.text_files import read_content
 
 
 @dataclass(frozen=True)
@@ -89,7 +82,7 @@ class Table:
         texts = written.unique(maintain_order=True)
         number = written.cast(pl.Enum(texts)).to_physical().to_numpy().astype(np.intp)
         texts = texts.str.replace(r'^ +"(.*)" *$', "$1")  # After a space, the parser leaves quotes on.
-        texts = texts.str.strip_chars().str.replace_all(r"\s+", " ").str.replace(f"^'({_FORMULA})", "$1")
+        texts = texts.str.strip_chars().str.replace_all(r"\s+", " ").str.replace(f"^'({FORMULA})", "$1")
         too_long, control = texts.str.len_chars() > MAX_TEXT, texts.str.contains(r"\p{Cc}")
         self.refuse(column, too_long.to_numpy()[number], f"which is over {MAX_TEXT} characters long")
         self.refuse(column, control.to_numpy()[number], "which holds a control character")
@@ -150,7 +143,7 @@ def parse_table(content: bytes, name: str, expect: Collection[str] = ()) -> Tabl
 def _column_names(header: list[str], name: str) -> list[str]:
     header = [header[0].removeprefix("# "), *header[1:]]  # as numpy.savetxt writes it
     names = [
-        re.sub(f"^'({_FORMULA})", r"\1", cell.strip()) or f"column {j}" for j, cell in enumerate(header, 1)
+        re.sub(f"^'({FORMULA})", r"\1", cell.strip()) or f"column {j}" for j, cell in enumerate(header, 1)
     ]
     seen: set[str] = set()
     for one in names:
@@ -186,32 +179,3 @@ def _holds_data(cells: pl.DataFrame, header: list[str]) -> Bools:
             rows = rows[_says(column.gather(rows), text)] if len(rows) else rows
         holds[rows] = False
     return holds
-
-
-def csv_bytes(columns: Mapping[str, ArrayLike | pl.Series]) -> bytes:
-    """NaN and "" are written as empty cells. Text that a spreadsheet would run gets an apostrophe first."""
-    frame = pl.DataFrame([_writable(name, values) for name, values in columns.items()])
-    written = io.BytesIO()
-    frame.write_csv(written, float_scientific=False)
-    return written.getvalue()
-
-
-def _writable(name: str, values: ArrayLike | pl.Series) -> pl.Series:
-    column = (values if isinstance(values, pl.Series) else pl.Series(np.asarray(values))).alias(
-        re.sub(f"^{_FORMULA}", r"'\g<0>", name)
-    )
-    if column.dtype.is_float():
-        return column.fill_nan(None)
-    if column.dtype != pl.String:
-        return column
-    is_formula = column.str.contains(f"^{_FORMULA}") & ~column.str.contains(r"^[-+]?[\d.,]+$")
-    return ("'" + column).zip_with(is_formula, column).replace("", None).alias(column.name)
-
-
-def write_table(path: str | Path | None, columns: Mapping[str, ArrayLike | pl.Series]) -> None:
-    """To standard output if there is no path, and packed if it ends in .gz."""
-    content = csv_bytes(columns)
-    if path is None:
-        sys.stdout.buffer.write(content)
-    else:
-        write_atomically(path, gzip.compress(content, 6) if is_packed(path) else content)

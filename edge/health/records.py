@@ -1,0 +1,60 @@
+"""The records in which the gateway tells its health."""
+
+from typing import Literal
+
+from msgspec import Struct
+
+Severity = Literal["error", "warning", "note"]  # the worst first
+
+
+class Finding(Struct, frozen=True):
+    code: str
+    severity: Severity
+    subject: str  # a sniffer or device, or "" for the site
+    problem: str
+    remedy: str
+
+
+class SnifferHealth(Struct, frozen=True):
+    name: str
+    source: str  # the place that it feeds
+    enabled: bool
+    online: bool
+    in_model: bool
+    kind: str | None
+    firmware: str | None
+    channel: int | None
+    messages: int
+    rate_hz: float
+    silent_s: float | None  # None if it has never been heard
+    drift_db: float | None  # against the survey; None without evidence
+    drifted: bool
+    masked: bool  # the model is not shown its readings
+
+
+class DeviceHealth(Struct, frozen=True):
+    name: str
+    state: str | None
+    silent_s: float | None
+    period_s: float | None
+    offset_db: float | None  # how much stronger it is than the survey's device
+
+
+class ModelHealth(Struct, frozen=True):
+    id: str
+    kind: str | None
+    cells: int
+    sources: int
+    kernel: str
+
+
+class Health(Struct, frozen=True):
+    site: str
+    uptime_s: float
+    connected: bool
+    model: ModelHealth | None
+    sniffers: list[SnifferHealth]
+    devices: list[DeviceHealth]
+    counts: dict[str, int]  # messages, readings and fixes, since the start
+    drops: dict[str, int]  # by reason
+    findings: list[Finding]  # the worst first
