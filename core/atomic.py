@@ -5,11 +5,15 @@ import secrets
 from pathlib import Path
 
 
+def is_stream(path: Path) -> bool:
+    """A stream must not be replaced, nor the file that a shell has put behind /dev/stdout."""
+    return path.is_char_device() or path.is_fifo() or path.parent.as_posix() in ("/dev", "/dev/fd")
+
+
 def write_atomically(path: str | Path, content: bytes, mode: int = 0o666) -> None:
     """`mode` is the new file's permissions, before the umask."""
     path = Path(path)
-    # A stream must not be replaced, nor the file that the shell has put behind /dev/stdout.
-    if path.is_char_device() or path.is_fifo() or path.parent.as_posix() in ("/dev", "/dev/fd"):
+    if is_stream(path):
         with path.open("ab") as stream:
             stream.write(content)
         return

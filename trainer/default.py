@@ -34,7 +34,7 @@ def fit(
     survey: Scans, recipe: DefaultRecipe, seed: int, progress: Callable[[str, int, int], None]
 ) -> tuple[Model, HeldOut | None]:
     """The model, and how it does on held-out points, unless the survey has too few to spare any."""
-    rng, survey = np.random.default_rng(seed), level_devices(survey)
+    rng, levelled = np.random.default_rng(seed), level_devices(survey)
     fold = point_folds(survey.places, _FOLDS, rng)
     wanted = -(-_ENOUGH_POINTS * _FOLDS // (int(survey.places.points().max()) + 1))
     held = range(min(wanted, _MOST_TRIALS) if np.bincount(fold, minlength=_FOLDS).all() else 0)
@@ -44,18 +44,19 @@ def fit(
     def stepped() -> None:
         progress("Training", next(steps), recipe.steps + len(held) * brief.steps)
 
-    model, trials = fit_once(survey, recipe, rng, stepped)[0], []
+    model, trials = fit_once(levelled, recipe, rng, stepped)[0], []
     for number in held:
         rows = np.sort(rng.permutation(np.flatnonzero(fold == number))[:_MOST_HELD_OUT])
-        trials.append(Trial(fit_once(survey[fold != number], brief, rng, stepped)[0], rows))
+        trials.append(Trial(fit_once(levelled[fold != number], brief, rng, stepped)[0], rows))
+    # Held-out scans are located as they were recorded: their devices' offsets were fitted to their places.
     fusion, held_out = calibrate(model.fusion, trials, survey) if trials else (model.fusion, None)
-    relative, absolute = misfit_limits(model, trials, survey, rng)
+    relative, absolute = misfit_limits(model, trials, levelled, rng)
     fusion = msgspec.structs.replace(
         fusion,
         misfit_limit=relative,
         distance_limit=absolute,
         least_likeness=_LEAST_LIKENESS if len(model.sources) > recipe.support else 0.0,
-        usual_excess_db=usual_excess_db(model, survey),
+        usual_excess_db=usual_excess_db(model, levelled),
     )
     return replace(model, fusion=fusion), held_out
 

@@ -4,7 +4,9 @@ import logging
 
 import numpy as np
 
+from wideep.core.arrays import Labels
 from wideep.core.errors import WideepError
+from wideep.core.names import storey_key
 from wideep.core.scans import Scans
 from wideep.trainer.radio_map import Levels
 from wideep.trainer.survey_points import group_means, survey_points
@@ -30,11 +32,8 @@ def usable(survey: Scans) -> Scans:
     sources = [name for name, ever in zip(survey.sources, heard.sum(axis=0), strict=True) if ever]
     survey = survey[np.flatnonzero(heard.any(axis=1))].aligned(sources)
 
-    for column, labels in {"floor": survey.places.floor, "building": survey.places.building}.items():
-        if 0 < (blank := (labels == "").sum()) < len(survey):
-            raise WideepError(
-                f"{blank} of the survey's {len(survey)} scans have no {column}; give it for all"
-            )
+    _check_labels("floor", survey.places.floor)
+    _check_labels("building", survey.places.building)
     if has_xy:
         _check_extent(survey)
     point = survey_points(survey.places).of_scan
@@ -48,6 +47,17 @@ def usable(survey: Scans) -> Scans:
             "check that the surveyed device is the one that was carried"
         )
     return survey
+
+
+def _check_labels(column: str, labels: Labels) -> None:
+    if 0 < (blank := (labels == "").sum()) < len(labels):
+        raise WideepError(f"{blank} of the survey's {len(labels)} scans have no {column}; give it for all")
+    first: dict[str, str] = {}
+    for name in np.unique(labels).tolist():
+        if (twin := first.setdefault(storey_key(name), name)) != name:
+            raise WideepError(
+                f"the survey has {column}s {twin!r} and {name!r}: spell them alike, or rename one"
+            )
 
 
 def _check_extent(survey: Scans) -> None:

@@ -4,18 +4,21 @@ import os
 from collections.abc import Iterable
 from pathlib import Path
 
+from wideep.core.atomic import is_stream
 from wideep.core.errors import WideepError
 
 
 def require_writable(*outputs: str | Path | None, inputs: Iterable[object] = ()) -> None:
     """Those of `inputs` that are not paths are in no danger."""
     read = [path for path in paths_among(inputs) if path.exists()]
-    named = [Path(path).resolve() for path in outputs if path is not None]
+    named = [Path(path).resolve() for path in outputs if path is not None and not is_stream(Path(path))]
     for path in named:
         if path.is_dir():
             raise WideepError(f"{path} is a folder: name a file to write")
         if not path.parent.is_dir():
             raise WideepError(f"cannot write {path}: there is no folder {path.parent}")
+        if not os.access(path.parent, os.W_OK):
+            raise WideepError(f"cannot write {path}: you may not write to {path.parent}")
         if named.count(path) > 1:
             raise WideepError(f"{path} is named for two outputs: give each its own file")
         if path.is_file() and any(map(path.samefile, read)):

@@ -11,6 +11,7 @@ import wideep
 from tests.fixtures.small_surveys import SNIFFERS, small_survey
 from wideep.core import model_file
 from wideep.core.localizer import Localizer
+from wideep.core.metrics import errors_m
 from wideep.core.places import Places
 from wideep.core.scans import Scans
 from wideep.trainer.default import fit_once
@@ -138,6 +139,25 @@ def test_a_weaker_survey_device_is_brought_level():
     )
     shift_db = (level_devices(mixed).rss_dbm - survey.rss_dbm).mean(axis=1)
     assert abs(shift_db[weak].mean() - shift_db[~weak].mean()) < 1.5
+
+
+def test_held_out_scans_are_judged_with_their_devices_offsets_left_in():
+    survey = small_survey()
+    weak = np.arange(len(survey)) % 2 == 1
+    mixed = replace(
+        survey, rss_dbm=survey.rss_dbm - np.float32(30) * weak[:, None], device=np.where(weak, "b", "a")
+    )
+    training = wideep.train(mixed, **QUICK)
+    rows, fixes = training.held_out.rows, training.held_out.fixes
+    as_deployed_m = wideep.evaluate(training, mixed[rows]).mean_m
+    assert np.nanmean(errors_m(mixed.places[rows], fixes)) > 0.8 * as_deployed_m
+
+
+def test_floors_that_a_spreadsheet_may_have_respelled_are_refused():
+    survey = small_survey()
+    floors = np.where(survey.places.points() % 2, "01", "1")
+    with pytest.raises(wideep.WideepError, match="floors '01' and '1': spell them alike"):
+        wideep.train(replace(survey, places=replace(survey.places, floor=floors)), **QUICK)
 
 
 @pytest.mark.parametrize("jitter_m", [0, 0.02, 0.1])
