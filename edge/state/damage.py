@@ -1,11 +1,15 @@
 """What happens when the disk fails us."""
 
+import logging
 import sqlite3
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+from wideep.core.atomic import write_atomically
 from wideep.core.errors import WideepError
+
+log = logging.getLogger(__name__)
 
 
 class DiskError(WideepError):
@@ -29,3 +33,9 @@ def set_aside(path: Path) -> None:
     """Renames a damaged file, if there is one. It is not deleted, since a person may yet rescue something."""
     if path.exists():
         path.replace(path.with_name(f"{path.name}.damaged"))
+
+
+def restore(target: Path, source: Path) -> None:
+    set_aside(target)
+    write_atomically(target, source.read_bytes(), source.stat().st_mode & 0o777)
+    log.warning("%s was damaged, missing or out of date; restored it from %s", target, source)

@@ -4,7 +4,6 @@ SQLite survives a kill, but it does not notice a changed byte, and SD cards do c
 therefore carries a checksum, and opening the database reads them all.
 """
 
-import logging
 import sqlite3
 import zlib
 from collections.abc import Iterator, MutableMapping
@@ -14,9 +13,8 @@ from typing import Generic, TypeVar
 
 import msgspec
 
-from wideep.core.atomic import write_atomically
 from wideep.core.errors import WideepError
-from wideep.edge.state.damage import set_aside
+from wideep.edge.state.damage import restore
 
 VERSION = 1
 _COPIES = ("main", "spare")
@@ -25,7 +23,6 @@ _SCHEMA = "CREATE TABLE {}.records (kind TEXT, key, body BLOB, checksum INTEGER,
 
 Key = TypeVar("Key", str, int)
 Record = TypeVar("Record")
-log = logging.getLogger(__name__)
 
 
 class Database:
@@ -144,6 +141,4 @@ def _repair(path: Path, spare: Path) -> None:
             f"{path} and its spare copy are both damaged; restore the state directory from a backup, "
             "or move it away to start afresh"
         )
-    set_aside(target)
-    write_atomically(target, source.read_bytes(), 0o600)
-    log.warning("%s was damaged, missing or out of date; restored it from %s", target, source)
+    restore(target, source)

@@ -3,6 +3,7 @@
 import logging
 import sqlite3
 from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -56,7 +57,11 @@ class History:
             f"ORDER BY time_ms {'DESC' if newest else ''} LIMIT ?",
             (device, _ms(start_s), _ms(end_s), limit),
         )
-        return [msgspec.json.decode(body, type=Position) for (body,) in rows]
+        positions = []
+        for (body,) in rows:
+            with suppress(msgspec.DecodeError, UnicodeError, TypeError):  # SQLite misses a changed byte
+                positions.append(msgspec.json.decode(body, type=Position))
+        return positions
 
     def expire(self, before_s: float) -> None:
         self._kept.clear()

@@ -10,15 +10,15 @@ http.token    the web page's token
 lock          held by the gateway that runs here
 """
 
-import logging
 import sqlite3
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 from typing import TypeVar
 
 from wideep.core.atomic import write_atomically
 from wideep.core.errors import WideepError
-from wideep.edge.state.damage import set_aside
+from wideep.edge.state.damage import restore
 from wideep.edge.state.database import Database, Table
 from wideep.edge.state.records import Board, Device, Point, PointReading, StoredModel
 
@@ -26,7 +26,6 @@ from wideep.edge.state.records import Board, Device, Point, PointReading, Stored
 HEX = "[0-9a-f]"
 
 Content = TypeVar("Content")
-log = logging.getLogger(__name__)
 
 
 class Store:
@@ -89,21 +88,20 @@ class Store:
             write_atomically(root / name, content)
 
     def read_file(self, name: str, parse: Callable[[bytes, str], Content]) -> Content:
-        """The parsed file. If it is missing, or `parse` refuses it, the spare copy takes its place."""
-        path, spare = (root / name for root in self._roots)
-        try:
-            return parse(path.read_bytes(), str(path))
-        except (OSError, WideepError) as problem:
+        """The first copy that `parse` accepts. The other is restored from it, if the two differ."""
+        problems, copies = [], [root / name for root in self._roots]
+        for source, other in (copies, reversed(copies)):
             try:
-                content = spare.read_bytes()
-                parsed = parse(content, str(spare))
-            except (OSError, WideepError):
-                raise problem from None
-            log.warning("%s; restored it from %s", problem, spare)
-        set_aside(path)
-        path.parent.mkdir(exist_ok=True)
-        write_atomically(path, content)
-        return parsed
+                parsed = parse(content := source.read_bytes(), str(source))
+            except (OSError, WideepError) as problem:
+                problems.append(problem)
+                continue
+            with suppress(OSError):  # one sound copy serves, on a full disk too
+                if not (other.exists() and other.read_bytes() == content):
+                    other.parent.mkdir(exist_ok=True)
+                    restore(other, source)
+            return parsed
+        raise problems[0]
 
     def prune_models(self) -> None:
         """Deletes the files of the models that the database no longer names."""

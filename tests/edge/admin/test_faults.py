@@ -1,6 +1,8 @@
 """After each fault positions resume by themselves, and nothing that was acknowledged is lost."""
 
 import resource
+import shutil
+import subprocess
 import threading
 from contextlib import suppress
 from dataclasses import replace
@@ -72,13 +74,39 @@ def test_a_kill_during_a_push_leaves_a_working_model(busy, moment):
     assert "damaged" not in busy.daemon.log()
 
 
-def test_a_full_disk_refuses_changes_and_stops_no_position(start_site, air):
-    site = start_site(config="[history]\nkeep_days = 1")
+@pytest.fixture(params=["size limit", "file system"])
+def disk(request, tmp_path):
+    """A folder, and set_full(daemon, whether). A real file system needs the right to mount one."""
+    folder = tmp_path / "disk"
+    folder.mkdir()
+
+    def limit(daemon, full):
+        size = 3500 if full else resource.RLIM_INFINITY  # room for the log alone
+        resource.prlimit(daemon.pid, resource.RLIMIT_FSIZE, (size, resource.RLIM_INFINITY))
+
+    def fill(daemon, full):
+        (folder / "filler").write_bytes(bytes(shutil.disk_usage(folder).free * full))
+        if full:
+            daemon.kill()
+            daemon.start()
+
+    if request.param == "size limit":
+        yield folder, limit
+    elif subprocess.run(["mount", "-t", "tmpfs", "-o", "size=2m", "tmpfs", folder]).returncode:
+        pytest.skip("this user may not mount a file system")
+    else:
+        yield folder, fill
+        subprocess.run(["umount", "--lazy", folder], check=True)
+
+
+def test_a_full_disk_refuses_changes_and_stops_no_position(disk, start_site, air):
+    folder, set_full = disk
+    site = start_site("--state", folder / "state", config="[history]\nkeep_days = 1")
     site.enrol()
     site.push(hall_model())
     site.record()
-    before, unlimited = stored(site), resource.RLIM_INFINITY
-    resource.prlimit(site.daemon.pid, resource.RLIMIT_FSIZE, (3500, unlimited))  # room for the log alone
+    before = stored(site)
+    set_full(site.daemon, True)
 
     for change in (lambda: site.enrol("other"), lambda: site.push(model_file.dumps(random_model()))):
         with pytest.raises(WideepError, match="free space"):
@@ -93,7 +121,7 @@ def test_a_full_disk_refuses_changes_and_stops_no_position(start_site, air):
     assert site.daemon.log().count("the history is not being written") == 1
     assert stored(site) == before
 
-    resource.prlimit(site.daemon.pid, resource.RLIMIT_FSIZE, (unlimited, unlimited))
+    set_full(site.daemon, False)
     assert site.record(5, 5).id == 2
     assert wait_for(lambda: site(messages.HISTORY, messages.HistoryQuery("tag")).positions)
 
@@ -104,9 +132,10 @@ def spoil(path):
     path.write_bytes(content)
 
 
-def test_a_damaged_model_database_and_site_file_are_repaired_at_start(busy):
+@pytest.mark.parametrize("copy", [".", "spare"])
+def test_a_damaged_model_database_and_site_file_are_repaired_at_start(busy, copy):
     drawn = busy(messages.SITE_SET, messages.SetSite(Site(zones=(Zone("den", ((0, 0), (4, 0), (0, 4))),))))
-    before, state = stored(busy), busy.daemon.state
+    before, state = stored(busy), busy.daemon.state / copy
     busy.daemon.stop()
     for path in (state / "state.db", state / "site.json", *state.glob("models/*")):
         spoil(path)

@@ -107,6 +107,17 @@ def test_a_damaged_history_is_set_aside_and_begun_again(tmp_path, caplog):
     assert caplog.text.count("history.db is damaged") == 1
 
 
+def test_a_damaged_fix_costs_the_history_only_that_fix(tmp_path):
+    with closing(Hall(tmp_path, 1)) as hall:
+        hall.stay(130, (1, 1))
+        whole = hall.history().positions
+    file = tmp_path / "history.db"
+    file.write_bytes(file.read_bytes().replace(b'{"v":1', b'\xff"v":1', 1))
+    with closing(Hall(tmp_path, 1)) as hall:
+        hall.skip(200)
+        assert len(hall.history().positions) == len(whole) - 1 > 0
+
+
 def test_times_are_read_as_people_type_them():
     assert parse_time("2027-01-01T00:00:00Z") == parse_time("2027-01-01 01:00+01:00") == at(0)
     assert parse_time("2027-01-02") == datetime(2027, 1, 2).astimezone()
