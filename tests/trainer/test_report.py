@@ -71,8 +71,17 @@ def test_a_model_of_rooms_gets_a_report_without_maps(tmp_path):
 
 
 def test_confusions_are_ranked_by_their_share_of_the_true_room():
-    true, named = np.array([*"aaaaabb", ""]), np.array([*"bbaaaab", "a"])
-    assert confusions(true, named) == [("b", "a", 1, 0.5), ("a", "b", 2, 0.4)]
+    true, named = (Places.of(np.zeros((8, 2)), zone=zone) for zone in ([*"aaaaabb", ""], [*"bbaaaaba"]))
+    assert confusions(true, named, "rooms") == [("b", "a", 1, 0.5), ("a", "b", 2, 0.4)]
+
+
+def test_another_spelling_of_a_room_or_floor_is_no_confusion_and_hides_no_loss():
+    rss_dbm = [[-40, -60], [-90, -60]]
+    survey = wideep.Scans.of(rss_dbm, floor=[1, 2], zone=["hall", "den"])
+    test = wideep.Scans.of(rss_dbm, floor=["01", "02"], building="main", zone=["HALL", "Den"])
+    assert confusions(test.places, survey.places, "rooms") == []
+    assert confusions(test.places, survey.places, "floors") == []
+    assert source_losses(wideep.load(model_of(survey)), test)[1].tolist() == [0.5, 0]
 
 
 def test_losing_the_one_source_that_tells_two_places_apart_costs_half_their_distance():
@@ -88,3 +97,9 @@ def test_the_next_place_to_survey_is_a_gap_where_the_error_is_high():
     places, near_m = places_to_survey(PointErrors(surveyed, error_m, surveyed.xy * 0), surveyed)
     assert (places.xy[0].tolist(), near_m[0]) == ([15, 3], pytest.approx(5))
     assert len(np.unique(places.xy, axis=0)) == 5
+
+
+def test_a_survey_of_a_few_points_is_sent_between_them():
+    surveyed = Places.of([(0, 0), (6, 0), (8, 0)])
+    places, _ = places_to_survey(PointErrors(surveyed, np.ones(3), surveyed.xy * 0), surveyed)
+    assert places.xy.tolist() == [[3, 0], [7, 0]]

@@ -6,6 +6,7 @@ from wideep.core.fixes import Fixes
 from wideep.core.localizer import Localizer
 from wideep.core.model import Model
 from wideep.core.scans import Scans
+from wideep.core.wording import counted
 from wideep.trainer.report import sections
 from wideep.trainer.report.html import paragraph, write_page
 from wideep.trainer.verdict import NO_VERDICT, Verdict
@@ -23,8 +24,12 @@ def write_training_report(path: str | Path, model: Model, survey: Scans, verdict
     write_page(path, "Training report", body + sections.radio_maps(model))
 
 
-def write_test_report(path: str | Path, localizer: Localizer, scans: Scans, fixes: Fixes) -> None:
+def write_test_report(
+    path: str | Path, localizer: Localizer, scans: Scans, fixes: Fixes, tracked: bool = False
+) -> None:
     """`scans` have the model's sources as columns, and their true places."""
-    body = sections.about(localizer.model) + sections.accuracy(scans.places, {"This model": fixes})
+    how = "tracked over time" if tracked else "each located on its own"
+    body = sections.about(localizer.model) + paragraph(f"Tested on {counted(len(scans), 'scan')}, {how}.")
+    body += sections.accuracy(scans.places, {"This model": fixes})
     body += sections.next_places(scans.places, fixes, None) + sections.losses(localizer, scans, "test scans")
     write_page(path, "Test report", body + sections.radio_maps(localizer.model))

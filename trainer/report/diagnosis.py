@@ -2,17 +2,20 @@
 
 from collections import Counter
 from dataclasses import dataclass, replace
+from typing import Literal
 
 import numpy as np
 from scipy.spatial import KDTree
 
 from wideep.core.arrays import Doubles, Labels
 from wideep.core.localizer import Localizer
-from wideep.core.metrics import Found, errors_m
+from wideep.core.metrics import Found, errors_m, mislabelled
 from wideep.core.places import Places
 from wideep.core.scans import Scans
 from wideep.trainer.baselines.method import sample
 from wideep.trainer.survey_points import group_means, in_space, survey_points
+
+Area = Literal["floors", "rooms"]
 
 MOST_SCANS = 2000
 SUGGESTIONS = 5
@@ -36,13 +39,26 @@ class PointErrors:
         return cls(points.places, means[:, 0], means[:, 1:])
 
 
-def confusions(true: Labels, named: Labels) -> list[tuple[str, str, int, float]]:
-    """Each wrong pair, the worst first: its count, and its share of the true label's scans."""
+def names(places: Found, kind: Area) -> Labels:
+    """Of each place's room, or of its floor, as in "building 2, floor 1"."""
+    if kind == "rooms":
+        return places.zone
+    storeys = [
+        ", ".join(f"{word} {label}" for word, label in (("building", building), ("floor", floor)) if label)
+        for building, floor in zip(places.building, places.floor, strict=True)
+    ]
+    return np.array(storeys, np.str_)
+
+
+def confusions(truth: Places, found: Found, kind: Area) -> list[tuple[str, str, int, float]]:
+    """Each wrong pair, the worst first: its count, and its share of the true area's scans."""
+    true, named, wrong = names(truth, kind), names(found, kind), np.zeros(len(truth), np.bool_)
+    for label in ("zone",) if kind == "rooms" else ("building", "floor"):
+        wrong |= mislabelled(truth, found, label) & (getattr(found, label) != "")
     totals = Counter(true.tolist())
-    wrong = (true != named) & (true != "") & (named != "")
     pairs = Counter(zip(true[wrong].tolist(), named[wrong].tolist(), strict=True))
-    found = [(one, other, count, count / totals[one]) for (one, other), count in pairs.items()]
-    return sorted(found, key=lambda pair: -pair[3])
+    shares = [(one, other, count, count / totals[one]) for (one, other), count in pairs.items()]
+    return sorted(shares, key=lambda pair: -pair[3])
 
 
 def source_losses(localizer: Localizer, scans: Scans) -> tuple[Doubles, Doubles]:
@@ -56,7 +72,9 @@ def source_losses(localizer: Localizer, scans: Scans) -> tuple[Doubles, Doubles]
 
     def errors(some: Scans) -> Doubles:
         fixes = localizer.locate(some.rss_dbm, some.offline)
-        return errors_m(some.places, fixes) if in_metres else (fixes.zone != some.places.zone) * 1.0
+        if in_metres:
+            return errors_m(some.places, fixes)
+        return mislabelled(some.places, fixes, "zone").astype(np.float64)
 
     before, heard = errors(scans), np.isfinite(scans.rss_dbm)
     worse = np.full(len(scans.sources), np.nan)
@@ -77,10 +95,10 @@ def places_to_survey(errors: PointErrors, surveyed: Places | None) -> tuple[Plac
     them. Without it, they are the test's worst places.
     """
     places, width_m = errors.places, np.ones(len(errors.places))
-    if surveyed is not None and len(points := survey_points(surveyed).places) > NEIGHBOURS:
-        tree = KDTree(in_space(points, points))
-        own = np.arange(len(points)).repeat(NEIGHBOURS)
-        other = tree.query(tree.data, NEIGHBOURS + 1)[1][:, 1:].ravel()
+    if surveyed is not None:
+        points = survey_points(surveyed).places
+        tree, count = KDTree(in_space(points, points)), min(NEIGHBOURS + 1, len(points))
+        own, other = np.arange(len(points)).repeat(count), tree.query(tree.data, count)[1].ravel()
         alike = points.storeys()[own] == points.storeys()[other]
         places = replace(points[own], xy=(points.xy[own] + points.xy[other]) / 2)[alike]
         width_m = tree.query(in_space(places, points))[0]

@@ -26,7 +26,7 @@ def error_cdf(errors_m: Mapping[str, Doubles]) -> bytes:
     axes.set(xlabel="Error (m)", ylabel="Fixes within it (%)", xlim=(0, 1.1 * widest_m + 0.01), ylim=(0, 100))
     axes.grid(alpha=0.3)
     axes.legend(loc="lower right")
-    return rendered(figure)
+    return _png(figure)
 
 
 def error_map(errors: PointErrors, rows: Bools) -> bytes:
@@ -47,7 +47,7 @@ def error_map(errors: PointErrors, rows: Bools) -> bytes:
     axes.set_aspect("equal", "datalim")
     axes.locator_params(nbins=5)
     axes.ticklabel_format(useOffset=False, style="plain")
-    return rendered(figure)
+    return _png(figure)
 
 
 def painter(xy: Doubles) -> Callable[[Floats], bytes]:
@@ -67,7 +67,7 @@ def painter(xy: Doubles) -> Callable[[Floats], bytes]:
     return paint
 
 
-def rendered(figure: Figure, form: str = "png") -> bytes:
+def _png(figure: Figure) -> bytes:
     picture = io.BytesIO()
-    figure.savefig(picture, format=form, dpi=DPI)
+    figure.savefig(picture, format="png", dpi=DPI)
     return picture.getvalue()

@@ -4,15 +4,22 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from wideep.core.arrays import Labels
 from wideep.core.localizer import Localizer
 from wideep.core.metrics import Found, errors_m, measure
 from wideep.core.model import Model
 from wideep.core.places import Places
 from wideep.core.scans import Scans
+from wideep.core.wording import counted
 from wideep.trainer.figures import accuracy_table
 from wideep.trainer.report import plots
-from wideep.trainer.report.diagnosis import PointErrors, confusions, places_to_survey, source_losses
+from wideep.trainer.report.diagnosis import (
+    Area,
+    PointErrors,
+    confusions,
+    names,
+    places_to_survey,
+    source_losses,
+)
 from wideep.trainer.report.html import figure, heading, paragraph, table
 
 MOST_CONFUSIONS = 12
@@ -20,8 +27,8 @@ MOST_CONFUSIONS = 12
 
 def about(model: Model) -> str:
     return paragraph(
-        f"A model of the {model.provenance.recipe} recipe: {len(model.cells):,} cells and "
-        f"{len(model.sources):,} sources."
+        f"A model of the {model.provenance.recipe} recipe: {counted(len(model.cells), 'cell')} and "
+        f"{counted(len(model.sources), 'source')}."
     )
 
 
@@ -36,35 +43,31 @@ def accuracy(truth: Places, found: Mapping[str, Found]) -> str:
         cdf = plots.error_cdf({name: errors_m(truth, one) for name, one in found.items()})
         page += figure(cdf, "The error's distribution (CDF).") + heading("Error on the map")
         page += paragraph("Each dot is a true place. Its line ends where its fixes fall on average.")
-        storeys = _storey_names(errors.places)
+        storeys = names(errors.places, "floors")
         page += "".join(figure(plots.error_map(errors, storeys == one), one) for one in np.unique(storeys))
-    return (
-        page
-        + _confused("floors", _storey_names(truth), _storey_names(ours))
-        + _confused("rooms", truth.zone, ours.zone)
-    )
+    return page + _confused(truth, ours, "floors") + _confused(truth, ours, "rooms")
 
 
-def _confused(what: str, true: Labels, named: Labels) -> str:
-    if not (true != "").any() or not (named != "").any():
+def _confused(truth: Places, ours: Found, kind: Area) -> str:
+    pairs = confusions(truth, ours, kind)[:MOST_CONFUSIONS]
+    if not pairs and any(len(set(names(places, kind)) - {""}) < 2 for places in (truth, ours)):
         return ""
-    pairs = confusions(true, named)[:MOST_CONFUSIONS]
     rows = ([one, other, f"{count:,}", f"{share:.1%}"] for one, other, count, share in pairs)
     found = table(["Scans from", "were put in", "Scans", "Share"], rows) if pairs else paragraph("None.")
-    return heading(f"Confused {what}") + found
+    return heading(f"Confused {kind}") + found
 
 
 def next_places(truth: Places, found: Found, surveyed: Places | None) -> str:
     page = heading("Where to survey next")
     if not (errors := PointErrors.of(truth, found)):
-        rooms = list(dict.fromkeys(pair[0] for pair in confusions(truth.zone, found.zone)))[:5]
+        rooms = list(dict.fromkeys(pair[0] for pair in confusions(truth, found, "rooms")))[:5]
         advice = f"Record more, at other spots, in: {', '.join(rooms)}."
         return page + paragraph(advice if rooms else "No room stands out.")
     places, error_m = places_to_survey(errors, surveyed)
     rows = [
         [", ".join(filter(None, [f"x {x:.1f}, y {y:.1f}", storey, zone])), f"{error:.2f} m"]
         for (x, y), storey, zone, error in zip(
-            places.xy, _storey_names(places), places.zone, error_m, strict=True
+            places.xy, names(places, "floors"), places.zone, error_m, strict=True
         )
     ]
     why = "The worst places of the test." if surveyed is None else "The widest gaps, where the error is high."
@@ -107,18 +110,10 @@ def radio_maps(model: Model) -> str:
         f"Each source's expected level, on the floor where it is strongest: from violet ({low_dbm:.0f} dBm, "
         f"or not used there) to yellow ({high_dbm:.0f} dBm). Under each is its peak. x runs right, and y up."
     )
-    shade, storeys = (level_dbm - low_dbm) / (high_dbm - low_dbm + 1e-6), _storey_names(cells)
+    shade, storeys = (level_dbm - low_dbm) / (high_dbm - low_dbm + 1e-6), names(cells, "floors")
     painters = {one: plots.painter(cells.xy[storeys == one]) for one in np.unique(storeys)}
     for j, cell in peaks:
         storey = storeys[cell]
         caption = ", ".join(filter(None, [model.sources[j], storey, f"{level_dbm[cell, j]:.0f}\xa0dBm"]))
         page += figure(painters[storey](shade[storeys == storey, j]), caption, small=True)
     return page
-
-
-def _storey_names(places: Found) -> Labels:
-    names = [
-        ", ".join(f"{word} {label}" for word, label in (("building", building), ("floor", floor)) if label)
-        for building, floor in zip(places.building, places.floor, strict=True)
-    ]
-    return np.array(names, np.str_)
