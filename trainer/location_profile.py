@@ -1,12 +1,15 @@
 """The paper's location profile: how much time devices spend in each place, as the prior of Equation 2."""
 
+from dataclasses import replace
+
 import numpy as np
 from scipy.spatial import KDTree
 
-from wideep.core.arrays import Floats
+from wideep.core.arrays import Floats, Labels
 from wideep.core.errors import WideepError
 from wideep.core.files.columns import KEYS, Columns
-from wideep.core.names import source_key
+from wideep.core.labels import keys_of
+from wideep.core.names import LABEL_KEYS
 from wideep.core.places import Places
 from wideep.core.tables import read_table
 
@@ -22,13 +25,11 @@ def read_prior(path: str, cells: Places) -> Floats:
         raise WideepError(f"{path} gives no place a weight above 0")
 
     placed = np.isfinite(places.xy[:, 0]) & cells.has_xy
-    wanted = np.column_stack([places.building, places.floor, np.where(placed, "", places.zone)])
-    keys = np.vectorize(source_key, otypes=[np.str_])
-    known = keys(np.column_stack([cells.building, cells.floor, cells.zone]))
-    prior = np.zeros(len(cells))
+    wanted, known = _keys(replace(places, zone=np.where(placed, "", places.zone))), _keys(cells)
+    prior, storey = np.zeros(len(cells)), cells.storeys()
     for labels in np.unique(wanted, axis=0):
         rows = (wanted == labels).all(axis=1)
-        matching = np.flatnonzero(((known == keys(labels)) | (labels == "")).all(axis=1))
+        matching = np.flatnonzero(((known == labels) | (labels == "")).all(axis=1))
         lost = rows & (~placed & (labels[2] == "") | (not len(matching)))
         if lost.any():
             raise WideepError(
@@ -37,5 +38,16 @@ def read_prior(path: str, cells: Places) -> Floats:
             )
         prior[matching] += weight[rows & ~placed].sum() / len(matching)
         if (rows := rows & placed).any():
+            if np.ptp(storey[matching]):
+                raise WideepError(
+                    f"{table.where(int(rows.argmax()))}: x and y could be on several floors of the survey: "
+                    "give the floor, and the building if there are several"
+                )
             np.add.at(prior, matching[KDTree(cells.xy[matching]).query(places.xy[rows])[1]], weight[rows])
     return np.asarray(prior / prior.sum(), np.float32)
+
+
+def _keys(places: Places) -> Labels:
+    """[n, 3]: building, floor and zone, the same for every spelling."""
+    labels = "building", "floor", "zone"
+    return np.column_stack([keys_of(getattr(places, label), LABEL_KEYS[label]) for label in labels])

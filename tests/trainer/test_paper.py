@@ -211,10 +211,11 @@ def test_a_profile_takes_places_and_zones_on_their_own_floors(tmp_path):
         ("x,y,weight\n0,0,-1\n", "line 2: weight"),
         ("x,y,weight\n0,0,0\n", "no place a weight above 0"),
         ("x,y,floor\n0,0,1\n0,0,7\n", "line 3: no surveyed point"),
+        ("x,y,floor\n0,0,01\n0,0,\n", "line 3: x and y could be on several floors"),
         ("name,weight\nhall,1\n", "line 2: no surveyed point"),
     ],
 )
 def test_a_wrong_profile_is_refused_with_its_line(tmp_path, text, message):
     (path := tmp_path / "profile.csv").write_text(text)
     with pytest.raises(WideepError, match=message):
-        read_prior(path, Places.of([(0, 0)], floor=1))
+        read_prior(path, Places.of([(0, 0), (0, 0)], floor=[1, 2]))
