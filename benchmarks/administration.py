@@ -109,7 +109,7 @@ def measure(folder: Path, broker: Mosquitto, scale: int) -> dict[str, str]:
             "`doctor`": timed("doctor"),
             "`where`": timed("where"),
             "`survey list`": timed("survey", "list"),
-            "`survey pull`": timed("survey", "pull"),
+            "`survey pull`": timed("survey", "pull", "-o", "survey.csv"),
         }
         wideep("push", "first.wideep")
         link.subscribe("wideep/home/device/tag-0/position", 0)

@@ -66,7 +66,7 @@ def parse_find3(content: bytes, name: str) -> tuple[Scans, TimeForm]:
         sources,
         zone=[record.room for record in records.values()],
         device=[record.device for record in records.values()],
-        time_s=times * form.unit_s,
+        time_s=times / form.per_second,
     )
     scanned_by_device = types & RADIOS == {"wifi"} and all(map(is_mac, sources))
     return replace(scans, kind="apscan" if scanned_by_device else None), form

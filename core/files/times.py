@@ -11,7 +11,7 @@ from wideep.core.arrays import Doubles
 from wideep.core.tables import Table
 from wideep.core.tables.layout import column_unit
 
-UNITS_S = {"s": 1.0, "ms": 1e-3, "us": 1e-6, "ns": 1e-9}
+PER_SECOND = {"s": 1.0, "ms": 1e3, "us": 1e6, "ns": 1e9}  # exact, so that each unit gives the same seconds
 LATEST_S = 1e11  # The year 5138. As milliseconds it is 1973, which is how the units are told apart.
 DAY_S = 86_400.0
 
@@ -31,9 +31,9 @@ _ZONE = re.compile(r" ?(?:Z|UTC|GMT|(?<=\d|\s)([-+])(\d\d):?(\d\d)?)$")
 
 @dataclass(frozen=True)
 class TimeForm:
-    """A number of `unit_s`; or, with a `pattern`, a date at `zone_s` east of UTC."""
+    """A count, at `per_second`; or, with a `pattern`, a date at `zone_s` east of UTC."""
 
-    unit_s: float = 1.0
+    per_second: float = 1.0
     pattern: str = ""
     zone_s: float = 0.0
 
@@ -41,8 +41,8 @@ class TimeForm:
         if self.pattern:
             moments = pl.Series(np.round((time_s + self.zone_s) * 1e3)).cast(pl.Int64).cast(pl.Datetime("ms"))
             return moments.dt.strftime(self.pattern.replace("%.f", "%.3f"))
-        if self.unit_s < 1:
-            return pl.Series(np.round(time_s / self.unit_s)).cast(pl.Int64, strict=False)
+        if self.per_second > 1:
+            return pl.Series(np.round(time_s * self.per_second)).cast(pl.Int64, strict=False)
         return pl.Series(time_s.round(6))
 
 
@@ -56,9 +56,9 @@ def read_times(table: Table, column: str) -> tuple[Doubles, TimeForm]:
     if not column_unit(column):
         _refuse_spreadsheet_times(table, column, first, numbers)
     form = numeric_form(numbers, column_unit(column))
-    time_s = numbers * form.unit_s
+    time_s = numbers / form.per_second
     stray = np.abs(time_s) > LATEST_S
-    if form.unit_s < 1 and not column_unit(column):
+    if form.per_second > 1 and not column_unit(column):
         stray |= time_s < LATEST_S / 1000
     table.refuse(column, stray, "which is not a time in the unit of the other rows")
     return time_s, form
@@ -79,10 +79,10 @@ def _refuse_spreadsheet_times(table: Table, column: str, first: str, numbers: Do
 def numeric_form(numbers: Doubles, unit: str = "") -> TimeForm:
     """The stated unit, or else the one that the size of the numbers tells."""
     known = numbers[np.isfinite(numbers)][:10_000]
-    if unit in UNITS_S or not len(known):
-        return TimeForm(UNITS_S.get(unit, 1.0))
+    if unit in PER_SECOND or not len(known):
+        return TimeForm(PER_SECOND.get(unit, 1.0))
     usual = float(np.median(known))
-    return TimeForm(next((unit_s for unit_s in UNITS_S.values() if usual * unit_s < LATEST_S), 1.0))
+    return TimeForm(next((rate for rate in PER_SECOND.values() if usual / rate < LATEST_S), 1.0))
 
 
 def _read_dates(table: Table, column: str, first: str) -> tuple[Doubles, TimeForm]:

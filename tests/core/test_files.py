@@ -325,3 +325,12 @@ def test_ujiindoorloc_is_read_as_published(data, caplog):
     assert scans.places.xy[0] == pytest.approx([-7515.9168, 4864889.6629], abs=1e-3)
     assert (set(scans.places.building), set(scans.places.floor)) == (set("012"), set("01234"))
     assert not caplog.text
+
+
+def test_seconds_milliseconds_and_dates_give_the_very_same_times(tmp_path):
+    counts_ms = (1_800_000_000_000 + np.arange(0, 9000, 37)).tolist()
+    found = []
+    for spell in (lambda ms: f"{ms // 1000}.{ms % 1000:03}", str, lambda ms: f"{np.datetime64(ms, 'ms')}Z"):
+        (tmp_path / "scans.csv").write_text("time,hall\n" + "".join(f"{spell(ms)},-60\n" for ms in counts_ms))
+        found.append(read_scans(tmp_path / "scans.csv").time_s.tolist())
+    assert found[0] == found[1] == found[2]
