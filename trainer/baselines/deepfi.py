@@ -16,7 +16,7 @@ from wideep.trainer.descent import descend
 from wideep.trainer.paper import with_fusion
 from wideep.trainer.recipes import PaperRecipe
 
-RECIPE = PaperRecipe(hidden=(32, 16), masking=0, gaussian=0, epochs=300)
+RECIPE = PaperRecipe(hidden=(32, 16), masking=0, gaussian=0, epochs=1000)
 LAMBDAS = (0.5, 1, 2, 4, 8, 16, 32, 64)
 
 
