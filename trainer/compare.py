@@ -34,13 +34,13 @@ class Result:
 @dataclass(frozen=True)
 class Comparison:
     results: dict[str, list[Result]]  # for each method, one for each seed
-    refused: dict[str, str]  # the methods that could not take this survey, and why
+    refused: dict[str, str]  # the methods that could not be run, and why
 
     def table(self) -> tuple[list[str], list[list[str]]]:
         """The header and the rows, the most accurate first."""
-        ranked = sorted(
-            self.results.items(), key=lambda item: np.mean([badness(r.accuracy) for r in item[1]])
-        )
+        in_metres = any(r.accuracy.mean_m is not None for results in self.results.values() for r in results)
+        means = [np.mean([badness(r.accuracy, in_metres) for r in one]) for one in self.results.values()]
+        ranked = [list(self.results.items())[index] for index in np.argsort(means, kind="stable")]
         header, cells = accuracy_table([[result.accuracy for result in results] for _, results in ranked])
         rows = []
         for (name, results), figures in zip(ranked, cells, strict=True):
@@ -63,14 +63,18 @@ def compare(
             pairs = _folds(survey, seed) if test is None else [(survey, test)]
             try:
                 results.append(_run(make, pairs, seed))
-            except WideepError as error:
+            except (WideepError, OSError) as error:
                 comparison.refused[name] = str(error)
                 break
         else:
             comparison.results[name] = results
     if not comparison.results:
-        raise WideepError("; ".join(f"{name}: {why}" for name, why in comparison.refused.items()))
+        raise all_refused(comparison.refused)
     return comparison
+
+
+def all_refused(refused: Mapping[str, str]) -> WideepError:
+    return WideepError("; ".join(f"{name}: {why}" for name, why in refused.items()))
 
 
 def testable(test: Scans, survey: Scans) -> Scans:
@@ -104,9 +108,11 @@ def located(method: Method, test: Scans) -> Places:
     return found
 
 
-def badness(accuracy: Accuracy) -> float:
-    """The mean error or, without coordinates, the share of wrong rooms."""
-    return 1 - (accuracy.zone_hit_rate or 0) if accuracy.mean_m is None else accuracy.mean_m
+def badness(accuracy: Accuracy, in_metres: bool) -> float:
+    """The mean error, NaN for a method that gives no positions; or else the share of wrong rooms."""
+    if in_metres:
+        return np.nan if accuracy.mean_m is None else accuracy.mean_m
+    return 1 - (accuracy.zone_hit_rate or 0)
 
 
 def _folds(survey: Scans, seed: int) -> list[tuple[Scans, Scans]]:

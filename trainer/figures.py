@@ -43,6 +43,7 @@ def _cell(runs: Sequence[Accuracy], field: str) -> str:
 
 def markdown(header: Sequence[str], rows: Sequence[Sequence[str]]) -> str:
     """A table that reads well in a terminal too: the first column to the left, the rest to the right."""
+    rows = [[" ".join(cell.replace("|", r"\|").split()) for cell in row] for row in rows]
     first, *rest = (max(3, *map(len, column)) for column in zip(header, *rows, strict=True))
     rule = ["-" * first, *("-" * (width - 1) + ":" for width in rest)]
     lines = ([row[0].ljust(first), *map(str.rjust, row[1:], rest)] for row in (header, rule, *rows))

@@ -2,13 +2,13 @@
 
 import importlib
 import sys
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from wideep.core.errors import WideepError
-from wideep.trainer.recipes import recipe_of
+from wideep.trainer.recipes import Recipe, recipe_of
 
 if TYPE_CHECKING:
     from wideep.trainer.baselines.method import Method
@@ -35,19 +35,41 @@ BASELINES = {
 }
 ALL = (*RECIPE_METHODS, *BASELINES)
 QUICK = ("default", "paper-small", "radar", "knn", "horus", "trilateration", "trees", "elm")
+GROUPS = {"quick": QUICK, "all": ALL}
 
 
-def maker(name: str, options: Mapping[str, object] = {}, sniffers: str | Path | None = None) -> Maker:
+def by_name(methods: str | Iterable[str | Maker], has_sniffers: bool) -> dict[str, str | Maker]:
+    """With the groups spelled out. A user's own come first, so that a fault in one costs no other's run."""
+    chosen: dict[str, str | Maker] = {}
+    for method in [methods] if isinstance(methods, str) else methods:
+        if not isinstance(method, str):
+            chosen[getattr(method, "__name__", repr(method))] = method
+        elif method in GROUPS:
+            chosen |= {name: name for name in GROUPS[method] if has_sniffers or name != "trilateration"}
+        else:
+            chosen[method] = method
+    if not chosen:
+        raise WideepError(f"no method was given; choose from {', '.join(ALL)}")
+    return dict(sorted(chosen.items(), key=lambda item: item[1] in ALL))
+
+
+def recipe_for(name: str, options: Mapping[str, object]) -> Recipe:
+    recipe, preset = RECIPE_METHODS[name]
+    return recipe_of(recipe, **{**preset, **options})
+
+
+def maker(name: str | Maker, options: Mapping[str, object] = {}, sniffers: str | Path | None = None) -> Maker:
     """What makes a fresh method of this name, or of `module:Class`. Only a recipe takes `options`."""
-    if name in RECIPE_METHODS:
+    if isinstance(name, str) and name in RECIPE_METHODS:
         from wideep.trainer.baselines.bank import RecipeMethod
 
-        recipe, preset = RECIPE_METHODS[name]
-        return partial(RecipeMethod, recipe_of(recipe, **{**preset, **options}))
-    if name not in BASELINES and ":" not in name:
+        return partial(RecipeMethod, recipe_for(name, options))
+    if isinstance(name, str) and name not in BASELINES and ":" not in name:
         raise WideepError(f"there is no method '{name}'; choose from {', '.join(ALL)}, or give module:Class")
     if options:
         raise WideepError(f"{name} takes no options; only {', '.join(RECIPE_METHODS)} do")
+    if not isinstance(name, str):
+        return name
     kind: Maker = _load(f"wideep.trainer.baselines.{BASELINES[name]}" if name in BASELINES else name)
     if name == "trilateration":
         from wideep.trainer.baselines.trilateration import Trilateration, read_sniffers

@@ -9,14 +9,12 @@ from wideep.core.files import read_scans
 from wideep.core.scans import Scans
 from wideep.trainer import compare as comparing
 from wideep.trainer.experiments import EXPERIMENTS
-from wideep.trainer.methods import ALL, QUICK, RECIPE_METHODS, Maker, maker
+from wideep.trainer.methods import RECIPE_METHODS, Maker, by_name, maker
 from wideep.trainer.training import Progress
 from wideep.training import AnySurvey
 
 if TYPE_CHECKING:
     from wideep.trainer.sweep import Sweep
-
-GROUPS = {"quick": QUICK, "all": ALL}
 
 
 def compare(
@@ -30,14 +28,8 @@ def compare(
     progress: Progress = lambda stage, done, total: None,
 ) -> comparing.Comparison:
     """A method is a name, "quick", "all", "module:Class" or a class. `options` are by a recipe's name."""
-    makers: dict[str, Maker] = {}
-    for method in [methods] if isinstance(methods, str) else methods:
-        if not isinstance(method, str):
-            makers[getattr(method, "__name__", repr(method))] = method
-            continue
-        for name in GROUPS.get(method, [method]):
-            if sniffers or name != "trilateration" or method not in GROUPS:
-                makers[name] = maker(name, options.get(name, {}), sniffers)
+    chosen = by_name(methods, sniffers is not None)
+    makers = {name: maker(method, options.get(name, {}), sniffers) for name, method in chosen.items()}
     if unused := set(options) - set(makers):
         raise WideepError(f"options are given for {min(unused)}, which is not among the methods")
     return comparing.compare(*_read(survey, test, seeds), makers, seeds, progress)
@@ -49,16 +41,18 @@ def sweep(
     test: AnySurvey | None = None,
     *,
     values: Sequence[object] = (),
-    methods: Sequence[str] = ("paper",),
+    methods: Iterable[str | Maker] = ("paper",),
+    sniffers: str | Path | None = None,
     seeds: int = 1,
     track: bool = False,
     progress: Progress = lambda stage, done, total: None,
     **options: object,
 ) -> "Sweep":
-    """One experiment, for each method. The `options` go to every method that is a recipe."""
+    """One experiment, for methods as `compare` takes them. The `options` go to every one that is a recipe."""
     if experiment not in EXPERIMENTS:
         raise WideepError(f"there is no experiment '{experiment}'; choose from {', '.join(EXPERIMENTS)}")
-    if options and not set(methods) & set(RECIPE_METHODS):
+    chosen = by_name(methods, sniffers is not None)
+    if options and not set(chosen) & set(RECIPE_METHODS):
         raise WideepError(f"{min(options)} is an option of a recipe, and none of the methods is one")
     scans = _read(survey, test, seeds)
 
@@ -68,7 +62,9 @@ def sweep(
         experiment,
         *scans,
         values=[str(value).strip() for value in values],
-        methods={name: options if name in RECIPE_METHODS else {} for name in methods},
+        methods=chosen,
+        options=options,
+        sniffers=sniffers,
         seeds=seeds,
         track=track,
         progress=progress,

@@ -51,6 +51,12 @@ def test_a_method_names_rooms_without_coordinates(method):
     assert accuracy_of(method, rooms, test).zone_hit_rate > 0.75
 
 
+@pytest.mark.parametrize("method", ["radar", "knn", "horus", "trees", "elm"])
+def test_a_method_learns_from_two_scans(method):
+    survey = small_survey()[np.array([0, -1])]
+    assert accuracy_of(method, survey, survey).mean_m < 2
+
+
 @given(st.integers(0, 2**31))
 def test_the_sparse_distances_are_the_usual_ones(seed):
     rng = np.random.default_rng(seed)

@@ -10,7 +10,7 @@ from tests.fixtures.small_surveys import small_survey
 from wideep import WideepError, research
 from wideep.cli.app import app
 from wideep.core.places import Places
-from wideep.trainer.figures import mean_and_margin
+from wideep.trainer.figures import markdown, mean_and_margin
 
 
 class Middle:
@@ -84,9 +84,40 @@ def test_a_method_that_skips_hard_scans_is_set_aside_and_the_rest_are_kept(small
     assert "without a position" in comparison.refused["Shirker"]
 
 
+def test_a_method_that_names_rooms_alone_ranks_after_those_that_give_positions(small_files):
+    class Rooms(Middle):
+        def locate(self, scans):
+            return Places.of(np.full((len(scans), 2), np.nan), zone="east")
+
+    _, rows = research.compare(*small_files, methods=[Rooms, Middle]).table()
+    assert [row[0] for row in rows] == ["Middle", "Rooms"]
+
+
+def test_a_late_method_that_fails_costs_no_finished_run(small_files):
+    class Faulty(Middle):
+        def fit(self, survey, seed):
+            raise ZeroDivisionError
+
+    started = []
+    with pytest.raises(ZeroDivisionError):
+        research.compare(
+            *small_files, methods=["knn", Faulty], progress=lambda name, *_: started.append(name)
+        )
+    assert started == ["Faulty"]
+    options = {"paper": {"profile": "not_there.csv"}}
+    comparison = research.compare(*small_files, methods=["radar", "paper"], options=options)
+    assert list(comparison.results) == ["radar"]
+    assert "not_there.csv" in comparison.refused["paper"]
+
+
+def test_a_name_stays_within_its_cell():
+    assert markdown(["Name"], [["a|b\nc"]]).splitlines()[2:] == [r"| a\|b c |"]
+
+
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
+        ({"methods": []}, "no method was given"),
         ({"methods": ["nearest"]}, "no method 'nearest'"),
         ({"methods": ["not_there:Mine"]}, "No module named 'not_there'"),
         ({"methods": ["./mine.py:Mine"]}, "not module:Class"),

@@ -100,6 +100,14 @@ def test_training_on_one_device_and_testing_on_another():
     assert found["OLD > new"] > found["OLD > old"]
 
 
+def test_a_value_that_a_method_refuses_is_set_aside_and_the_rest_are_kept(small_files, sniffers_file):
+    methods = [Radar, "trilateration"]
+    result = research.sweep("sources", *small_files, values=[1, 0.4], methods=methods, sniffers=sniffers_file)
+    assert list(result.results) == [("Radar", "1"), ("Radar", "0.4"), ("trilateration", "1")]
+    assert "three of its sources" in result.refused["trilateration at 0.4"]
+    assert [line.get_xdata().tolist() for line in result.plot().axes[0].lines] == [[0, 1], [0]]
+
+
 @pytest.mark.parametrize(
     ("experiment", "arguments", "message"),
     [
@@ -107,6 +115,7 @@ def test_training_on_one_device_and_testing_on_another():
         ("dropout", {"values": [0, 2]}, "dropout"),
         ("dropout", {"methods": ["knn"]}, "knn has no dropout"),
         ("dropout", {"methods": ["default"]}, "default recipe has no option 'dropout'"),
+        ("layers", {"values": [1, 64]}, "1 to 8 layers, not 64"),
         ("points", {"values": [50]}, "not a share"),
         ("device", {"values": ["phone"]}, "no device 'phone'; it has tag"),
     ],

@@ -56,7 +56,7 @@ def splits(survey: Scans, count: int, seed: int) -> list[tuple[Scans, Scans]]:
     return [
         (survey[~held], survey[held][sample(held.sum(), MOST_CHECKS, rng)])
         for held in masks
-        if not held.all()
+        if (~held).sum() > 1
     ]
 
 

@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 from scipy.spatial import KDTree
 from scipy.spatial.distance import cdist
+from sklearn.utils import gen_batches
 
 from wideep.core import site
 from wideep.core.arrays import Doubles
@@ -18,6 +19,7 @@ from wideep.core.tables import read_table
 from wideep.core.wording import listed
 from wideep.trainer.baselines.method import Tuned
 
+BATCH = 256  # scans
 GRID = 60  # trial places along each side of a storey
 HEIGHT_M = 1.0  # between a device and a sniffer straight above it
 
@@ -60,8 +62,11 @@ class Trilateration(Tuned[int]):
         rss_dbm = scans.aligned(self.names).rss_dbm
         rank = np.argsort(np.argsort(-rss_dbm, axis=1, kind="stable"), axis=1)
         used = np.isfinite(rss_dbm) & (rank < self.strongest)
-        misfit = used @ (self.level_dbm**2).T - 2 * np.where(used, rss_dbm, 0) @ self.level_dbm.T
-        return self.trials[misfit.argmin(axis=1)]
+        # The squared misfit, less the part that is the same at every trial place.
+        own = np.hstack([used, -2 * np.where(used, rss_dbm, 0)])
+        theirs = np.hstack([self.level_dbm**2, self.level_dbm]).T
+        best = [(own[rows] @ theirs).argmin(axis=1) for rows in gen_batches(len(own), BATCH)]
+        return self.trials[np.concatenate(best)]
 
     def _reach(self, xy: Doubles) -> Doubles:
         return np.asarray(np.log10(cdist(xy, self.xy, "sqeuclidean") + HEIGHT_M**2) / 2)

@@ -25,7 +25,10 @@ SeedsOption = Annotated[int, typer.Option(metavar="N", help="Repeat with N seeds
 TableOption = Annotated[
     Path | None, typer.Option("--output", "-o", metavar="OUT.csv", help="Write the table here too.")
 ]
-METHODS = f"{', '.join(ALL)}, or module:Class for your own. May be repeated."
+SniffersOption = Annotated[
+    Path | None, typer.Option(metavar="FILE", help="For trilateration: a site file, or sniffer,x,y.")
+]
+METHODS = f"quick, all, {', '.join(ALL)}, or module:Class for your own. May be repeated."
 
 
 @app.command(rich_help_panel="Research")
@@ -34,13 +37,9 @@ def compare(
     test: TestArgument = None,
     method: Annotated[
         list[str] | None,
-        typer.Option(
-            metavar="NAME", help=f"quick, all, {METHODS}", show_default=f"quick: {', '.join(QUICK)}"
-        ),
+        typer.Option(metavar="NAME", help=METHODS, show_default=f"quick: {', '.join(QUICK)}"),
     ] = None,
-    sniffers: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="For trilateration: a site file, or sniffer,x,y.")
-    ] = None,
+    sniffers: SniffersOption = None,
     settings: Annotated[
         list[str] | None,
         typer.Option("--set", metavar="METHOD.OPTION=VALUE", help="A recipe's option: paper.dropout=0.2"),
@@ -69,9 +68,7 @@ def compare(
             seeds=seeds,
             progress=progress,
         )
-    _show(*comparison.table(), output)
-    for name, why in comparison.refused.items():
-        print(f"{name} was not run: {why}", file=sys.stderr)
+    _show(*comparison.table(), comparison.refused, output)
 
 
 @app.command(rich_help_panel="Research")
@@ -88,6 +85,7 @@ def sweep(
     method: Annotated[
         list[str] | None, typer.Option(metavar="NAME", help=METHODS, show_default="paper")
     ] = None,
+    sniffers: SniffersOption = None,
     track: Annotated[bool, typer.Option("--track", help="The recipes follow each device over time.")] = False,
     seeds: SeedsOption = 1,
     output: TableOption = None,
@@ -100,9 +98,10 @@ def sweep(
     """Repeat one of the paper's experiments, as a table and a plot."""
     from wideep import research
 
-    if plot and plot.suffix.lower() not in PLOT_FORMS:
+    plot = plot or Path(f"sweep-{experiment}.png")
+    if plot.suffix.lower() not in PLOT_FORMS:
         raise WideepError(f"{plot}: a plot's name must end in {', '.join(PLOT_FORMS)}")
-    require_writable(output, plot, inputs=[survey, test])
+    require_writable(output, plot, inputs=[survey, test, sniffers])
     with progress_bar() as progress:
         result = research.sweep(
             experiment,
@@ -110,13 +109,13 @@ def sweep(
             test,
             values=_split(values),
             methods=_split(method) or ["paper"],
+            sniffers=sniffers,
             seeds=seeds,
             track=track,
             progress=progress,
             **given(options),
         )
-    _show(*result.table(), output)
-    plot = plot or Path(f"sweep-{experiment}.png")
+    _show(*result.table(), result.refused, output)
     result.plot().savefig(plot, dpi=150)
     print(f"Wrote {plot}.", file=sys.stderr)
 
@@ -125,10 +124,12 @@ def _split(lists: list[str] | None) -> list[str]:
     return [one.strip() for text in lists or [] for one in text.split(",") if one.strip()]
 
 
-def _show(header: list[str], rows: list[list[str]], output: Path | None) -> None:
+def _show(header: list[str], rows: list[list[str]], refused: dict[str, str], output: Path | None) -> None:
     from wideep.core.tables import write_table
     from wideep.trainer.figures import markdown
 
     print(markdown(header, rows))
+    for name, why in refused.items():
+        print(f"{name} was not run: {why}", file=sys.stderr)
     if output:
         write_table(output, dict(zip(header, map(list, zip(*rows, strict=True)), strict=True)))
