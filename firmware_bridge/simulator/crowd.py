@@ -8,7 +8,7 @@ from wideep.core.places import Places
 from wideep.firmware_bridge import wire
 from wideep.firmware_bridge.reports import Reading
 from wideep.firmware_bridge.simulator.radio import Radio
-from wideep.firmware_bridge.simulator.walks import places_of, wander
+from wideep.firmware_bridge.simulator.walks import wander
 from wideep.firmware_bridge.topics import Topics
 
 DEVICE_GAIN_SD_DB = 2.5
@@ -35,7 +35,8 @@ class Crowd:
         coordinates = [
             self.standing.get(one) or walk.coordinates(time_s + ahead_s)[0] for one, walk, ahead_s in walking
         ]
-        return places_of(self.radio.building, np.array(coordinates, np.float64))
+        building, xyz = self.radio.building, np.array(coordinates, np.float64)
+        return building.places(xyz[:, :2], [building.floors[round(level)] for level in xyz[:, 2]])
 
     def messages(self, topics: Topics, time_s: float) -> Iterator[tuple[str, bytes]]:
         """Every sniffer's report of one packet from each device, as topic and payload."""

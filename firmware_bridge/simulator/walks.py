@@ -6,7 +6,6 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from wideep.core.arrays import Doubles
-from wideep.core.places import Places
 from wideep.firmware_bridge.simulator.building import STAIRS, Building, Room
 
 SPEED_M_S = 1.0
@@ -18,21 +17,13 @@ OFF_WALLS_M = 1.0
 class Walk:
     """A round trip, repeated for ever."""
 
-    building: Building
     time_s: Doubles  # [k]
     turns: Doubles  # [k, 3]: x, y and level at those times
-
-    def at(self, time_s: ArrayLike) -> Places:
-        return places_of(self.building, self.coordinates(time_s))
 
     def coordinates(self, time_s: ArrayLike) -> Doubles:
         """[n, 3]: x, y and level."""
         into_s = np.atleast_1d(np.asarray(time_s, np.float64)) % self.time_s[-1]
         return np.column_stack([np.interp(into_s, self.time_s, axis) for axis in self.turns.T])
-
-
-def places_of(building: Building, coordinates: Doubles) -> Places:
-    return building.places(coordinates[:, :2], [building.floors[round(z)] for z in coordinates[:, 2]])
 
 
 def wander(building: Building, seed: int = 0, visits: int = 12, stay_s: float = 6.0) -> Walk:
@@ -50,7 +41,7 @@ def wander(building: Building, seed: int = 0, visits: int = 12, stay_s: float = 
             step = turn - turns[-1]
             turns.append(turn)
             times_s.append(times_s[-1] + np.hypot(*step[:2]) / SPEED_M_S + abs(step[2]) * CLIMB_S)
-    return Walk(building, np.array(times_s), np.array(turns))
+    return Walk(np.array(times_s), np.array(turns))
 
 
 def _route(here: Room, there: Room) -> list[tuple[float, float, int]]:

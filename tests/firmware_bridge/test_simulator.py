@@ -41,7 +41,8 @@ def test_packets_fade_about_the_mean_power_and_some_are_lost():
 def test_walkers_keep_to_a_walking_pace_use_the_stairs_and_never_cross_a_drawn_wall():
     pictures = {floor: Image.open(io.BytesIO(plan.plan_png(BUILDING, floor))) for floor in BUILDING.floors}
     walk = wander(BUILDING, seed=3)
-    places = walk.at(np.arange(0, walk.time_s[-1] + 1, 0.05))
+    xyz = walk.coordinates(np.arange(0, walk.time_s[-1] + 1, 0.05))
+    places = BUILDING.places(xyz[:, :2], [str(round(level)) for level in xyz[:, 2]])
     assert np.linalg.norm(np.diff(places.xy, axis=0), axis=1).max() <= SPEED_M_S * 0.05 + 1e-9
     climbs = np.flatnonzero(places.floor[1:] != places.floor[:-1])
     assert len(climbs) and (places.xy[climbs, 0] > 22).all()
