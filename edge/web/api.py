@@ -22,7 +22,7 @@ OPERATIONS: tuple[Operation[Any, Any], ...] = (
     *(messages.DEVICE_NEARBY, messages.DEVICE_SIGNAL),
     *(messages.SNIFFER_REPLACE, messages.SNIFFER_MOVED, messages.SNIFFER_ENABLE),
     *(messages.SURVEY_START, messages.SURVEY_CORNER, messages.SURVEY_STOP),
-    *(messages.SURVEY_PROGRESS, messages.SURVEY_LIST, messages.SURVEY_DROP),
+    *(messages.SURVEY_PROGRESS, messages.SURVEY_LIST, messages.SURVEY_DROP, messages.SURVEY_LABEL),
     *(messages.SITE_GET, messages.SITE_SET, messages.PLAN_PUT),
     *(messages.MODEL_LIST, messages.MODEL_ROLLBACK),
 )

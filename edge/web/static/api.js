@@ -1,7 +1,9 @@
 // Talks to the gateway. Addresses are relative, so the page works under any path of a reverse proxy.
 
 const TOKEN_KEY = `wideep token ${location.pathname}`;
-const READ_TIMEOUT_MS = 10_000;
+const GET_TIMEOUT_MS = 10_000;
+const CALL_TIMEOUT_MS = 30_000; // operations take turns
+export const PICTURE_TIMEOUT_MS = 300_000;
 
 /** The gateway said no, and why. */
 export class Refusal extends Error {
@@ -17,25 +19,30 @@ export class Unreachable extends Error {
 
 export const keepToken = (token) => localStorage.setItem(TOKEN_KEY, token);
 
-/** The answer to a GET, as a Response. */
-export const load = (path, timeoutMs = READ_TIMEOUT_MS) =>
-  request(path, { signal: AbortSignal.timeout(timeoutMs) });
+export const keptToken = () => localStorage.getItem(TOKEN_KEY) ?? "";
 
-export const get = async (path) => (await load(path)).json();
+/** The answer to a GET, as `{ body, headers }`. The body is a Blob. */
+export const load = (path, timeoutMs = GET_TIMEOUT_MS) => request(path, timeoutMs);
+
+export const jsonOf = async ({ body }) => JSON.parse(await body.text());
+
+export const get = (path) => load(path).then(jsonOf);
 
 /** Runs one of the gateway's operations. */
-export async function call(operation, body = {}) {
-  return (await request(operation, { method: "POST", body: JSON.stringify(body) })).json();
-}
+export const call = (operation, fields = {}, timeoutMs = CALL_TIMEOUT_MS) =>
+  request(operation, timeoutMs, { method: "POST", body: JSON.stringify(fields) }).then(jsonOf);
 
-async function request(path, options) {
-  const token = (localStorage.getItem(TOKEN_KEY) ?? "").replace(/[^ -~]/g, "?");
+async function request(path, timeoutMs, options) {
+  const token = keptToken().replace(/[^ -~]/g, "?"); // a header holds nothing else
   const headers = { Authorization: `Bearer ${token}`, "Content-Type": "application/json" };
-  const response = await fetch(`api/${path}`, { ...options, headers }).catch(() => {
-    throw new Unreachable();
-  });
-  if (response.ok) return response;
-  if (response.status > 501) throw new Unreachable(); // a proxy's answer
-  const reason = await response.json().catch(() => ({ error: `${response.status} ${response.statusText}` }));
-  throw new Refusal(reason.error, response.status);
+  const answer = await fetch(`api/${path}`, { ...options, headers, signal: AbortSignal.timeout(timeoutMs) })
+    .then(async (response) => ({ response, headers: response.headers, body: await response.blob() }))
+    .catch(() => null);
+  const reached = answer !== null && answer.response.status <= 501; // any higher is a proxy's own
+  document.body.classList.toggle("offline", !reached);
+  if (!reached) throw new Unreachable();
+  const { ok, status, statusText } = answer.response;
+  if (ok) return answer;
+  const { error } = await jsonOf(answer).catch(() => ({}));
+  throw new Refusal(error ?? `${status} ${statusText}`, status);
 }

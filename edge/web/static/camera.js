@@ -1,10 +1,12 @@
-// Which part of the floor is in view, and the gestures that change it: drag, wheel, pinch and tap.
+// Which part of the floor is in view, and the gestures that change it: drag, wheel, pinch, tap and keys.
 
 import { apply, bounds, distance } from "./geometry.js";
 
 const TAP_SLOP_PX = 8;
 const MARGIN_PX = 16;
 const ZOOMS = [0.4, 60];
+const ARROWS = { ArrowLeft: [1, 0], ArrowRight: [-1, 0], ArrowUp: [0, 1], ArrowDown: [0, -1] };
+const [STEP_PX, FINE_STEP_PX] = [20, 2];
 
 export class Camera {
   #element;
@@ -20,6 +22,7 @@ export class Camera {
     const at = (event) => [event.offsetX, event.offsetY];
     element.onpointerdown = (event) => {
       if (event.button !== 0) return;
+      element.classList.remove("keyed");
       element.setPointerCapture(event.pointerId);
       this.#pointers.set(event.pointerId, at(event));
       this.#travelPx = this.#pointers.size > 1 ? Infinity : 0;
@@ -31,7 +34,18 @@ export class Camera {
       this.#travelPx = tapped ? 0 : Infinity;
     };
     // On "click", not "pointerup": a dialog that opens under the finger must not catch the same tap.
-    element.onclick = (event) => this.#travelPx === 0 && onTap(apply(this.matrix.inverse(), at(event)));
+    const tap = (pixel) => onTap(apply(this.matrix.inverse(), pixel));
+    element.onclick = (event) => this.#travelPx === 0 && tap(at(event));
+    element.onkeydown = (event) => {
+      const { key, shiftKey, altKey, repeat } = event;
+      if (key === "Enter") {
+        if (!repeat) tap(this.#middle);
+      } else if (key in ARROWS && !altKey) {
+        this.#shift(ARROWS[key].map((sign) => sign * (shiftKey ? FINE_STEP_PX : STEP_PX)));
+      } else return;
+      element.classList.add("keyed"); // Firefox does not make a focus visible once a mouse has given it
+      event.preventDefault();
+    };
     element.onwheel = (event) => {
       event.preventDefault();
       this.zoom(2 ** (-event.deltaY / (event.ctrlKey ? 100 : 400)), at(event));
@@ -46,6 +60,10 @@ export class Camera {
   get pixelsPerMetre() {
     const { a, b } = this.matrix;
     return Math.hypot(a, b);
+  }
+
+  get #middle() {
+    return [this.#element.clientWidth / 2, this.#element.clientHeight / 2];
   }
 
   /** Has the unmoved view show all of `points`, turned by `orientation` and clear of its head and foot. */
@@ -68,7 +86,7 @@ export class Camera {
     this.#onMove();
   }
 
-  zoom(factor, [x, y] = [this.#element.clientWidth / 2, this.#element.clientHeight / 2]) {
+  zoom(factor, [x, y] = this.#middle) {
     const zoom = Math.min(Math.max(this.#moved.a * factor, ZOOMS[0]), ZOOMS[1]);
     this.#moved.preMultiplySelf(
       new DOMMatrix()
@@ -79,6 +97,11 @@ export class Camera {
     this.#onMove();
   }
 
+  #shift(pixels) {
+    this.#moved.preMultiplySelf(new DOMMatrix().translate(...pixels));
+    this.#onMove();
+  }
+
   #drag(id, now) {
     const before = this.#pointers.get(id);
     if (!before) return;
@@ -86,9 +109,8 @@ export class Camera {
     if (this.#travelPx < TAP_SLOP_PX) return;
     const other = [...this.#pointers].find(([key]) => key !== id)?.[1];
     this.#pointers.set(id, now);
-    const shift = now.map((value, axis) => (value - before[axis]) / this.#pointers.size);
-    this.#moved.preMultiplySelf(new DOMMatrix().translate(...shift));
-    if (!other) return this.#onMove();
+    this.#shift(now.map((value, axis) => (value - before[axis]) / this.#pointers.size));
+    if (!other) return;
     const middle = now.map((value, axis) => (value + other[axis]) / 2);
     this.zoom(distance(now, other) / Math.max(distance(before, other), 1), middle);
   }

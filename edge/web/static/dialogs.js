@@ -1,6 +1,6 @@
 // Questions and notices.
 
-import { byId, h } from "./dom.js";
+import { byId, h, patch, withCode } from "./dom.js";
 import { sentence } from "./words.js";
 
 const TOAST_MS = 6000;
@@ -9,21 +9,30 @@ const TOAST_MS = 6000;
 export class Cancelled extends Error {}
 
 export function toast(text, tone = "plain") {
-  const notice = h(`div.toast.${tone}`, sentence(text));
+  const notice = h(`div.toast.${tone}`, withCode(sentence(text)));
   byId("toasts").replaceChildren(notice);
   setTimeout(() => notice.remove(), TOAST_MS);
 }
 
-/** Makes an event handler of an async action, and tells the user if it fails. */
+const busy = new WeakSet();
+
+/** Makes a click handler of an async action. It tells the user of a failure, and runs once at a time. */
 export const action =
   (run) =>
-  async (...given) => {
-    try {
-      await run(...given);
-    } catch (error) {
-      if (!(error instanceof Cancelled)) toast(error.message, "bad");
-    }
+  async ({ currentTarget }) => {
+    if (busy.has(currentTarget)) return;
+    busy.add(currentTarget);
+    await attempt(run);
+    busy.delete(currentTarget);
   };
+
+export async function attempt(run) {
+  try {
+    await run();
+  } catch (error) {
+    if (!(error instanceof Cancelled)) toast(error.message, "bad");
+  }
+}
 
 /**
  * Shows a form, and passes its values to `submit`. If that fails, the form stays, with the reason.
@@ -46,15 +55,17 @@ export function ask({
       yes.disabled = true;
       try {
         resolve(await submit(Object.fromEntries(new FormData(event.target))));
-        dialog.close();
+        dialog.close("done");
       } catch (error) {
-        problem.textContent = sentence(error.message);
+        if (!dialog.open) toast(error.message, "bad");
+        patch(problem, withCode(sentence(error.message)));
         yes.disabled = false;
       }
     }
     const form = h("form", { onsubmit }, h("h2", title), body, problem, h("div.buttons", no, yes));
-    const dialog = h("dialog", { "aria-label": title, closedby: !cancel && "none" }, form);
+    const dialog = h("dialog", { "aria-label": title }, form);
     dialog.onclose = () => {
+      if (!cancel && !dialog.returnValue) return dialog.showModal();
       dialog.remove();
       reject(new Cancelled());
     };

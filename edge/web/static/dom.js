@@ -18,6 +18,9 @@ export function h(selector, ...children) {
   return element;
 }
 
+/** The gateway's messages put commands between backticks. */
+export const withCode = (text) => text.split("`").map((part, index) => (index % 2 ? h("code", part) : part));
+
 /** Like `replaceChildren`, but it reuses what is there, so focus, typing and a click in progress survive. */
 export function patch(parent, ...children) {
   const wanted = nodes(children);
@@ -31,10 +34,11 @@ export function patch(parent, ...children) {
   while (parent.childNodes.length > wanted.length) parent.lastChild.remove();
 }
 
+/** Whether a <details> is `open` is left to the user. */
 function update(element, wanted) {
   if (element.defaultSelected !== wanted.defaultSelected) element.selected = wanted.defaultSelected;
   for (const name of element.getAttributeNames()) {
-    if (!wanted.hasAttribute(name)) element.removeAttribute(name);
+    if (name !== "open" && !wanted.hasAttribute(name)) element.removeAttribute(name);
   }
   for (const { name, value } of wanted.attributes) {
     if (element.getAttribute(name) !== value) element.setAttribute(name, value);

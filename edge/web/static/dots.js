@@ -1,9 +1,9 @@
 // The devices on the map. Each glides from fix to fix, and leaves a trail.
 
 import { distance, nearest, xyOf } from "./geometry.js";
-import { hue } from "./ground.js";
-import { colour } from "./pen.js";
-import { isLocated, isShown, sameStorey, state } from "./state.js";
+import { colour, hue } from "./pen.js";
+import { isLocated, isShown, state } from "./state.js";
+import { sameStorey } from "./storeys.js";
 
 const GLIDE_MS = matchMedia("(prefers-reduced-motion)").matches ? 1 : 1100;
 const JUMP_M = 12; // further than anyone walks between two fixes

@@ -1,13 +1,10 @@
 // Draws what stands still: the plan or the cells, zones, sniffers and the scale bar.
 
 import { apply, bounds, distance, inside, numbersOf, xyOf } from "./geometry.js";
-import { colour, darkScheme } from "./pen.js";
+import { colour, darkScheme, hue } from "./pen.js";
 import { isShown, state } from "./state.js";
 
 const NAMED_FROM_PX = 56; // a zone that is narrower on the screen has no room for its name
-const HUES = 8;
-
-export const hue = (number) => `hue-${number % HUES}`;
 
 export function drawPicture(pen, { bitmap, width, height, corners, matrix: toMetres }) {
   const { context, matrix } = pen;

@@ -2,12 +2,12 @@
 
 import { call, get } from "./api.js";
 import { ask } from "./dialogs.js";
-import { h } from "./dom.js";
+import { h, withCode } from "./dom.js";
 import { every } from "./polling.js";
 import { update } from "./state.js";
 import { trainingCard } from "./training.js";
-import { button, card, facts, note, pill, withCode } from "./widgets.js";
-import { ago, counted, moment, naturally } from "./words.js";
+import { button, card, facts, leftOut, note, pill } from "./widgets.js";
+import { ago, moment, naturally } from "./words.js";
 
 const MAX_FINDINGS = 20;
 const TONES = { error: "bad", warning: "warn", note: "plain" };
@@ -23,7 +23,7 @@ export function openHealth(signal) {
     h("div", findingsCard(health), sniffersCard(health)),
     h("div", modelCard(health.model, models, refresh), trainingCard(training, refresh)),
   ];
-  return { panel: () => health && h("div.columns", columns()) };
+  return { panel: () => (health ? h("div.columns", columns()) : note("Waiting for the gateway…")) };
 }
 
 function findingsCard({ findings }) {
@@ -38,8 +38,7 @@ function findingsCard({ findings }) {
     findings.length === 0 && pill("all well", "good"),
     findings.length === 0 && note("The gateway finds nothing wrong."),
     findings.slice(0, MAX_FINDINGS).map(finding),
-    findings.length > MAX_FINDINGS &&
-      note(withCode(`And ${findings.length - MAX_FINDINGS} more: \`wideep doctor\``)),
+    leftOut(findings, MAX_FINDINGS, "`wideep doctor` lists all."),
   );
 }
 
@@ -67,7 +66,8 @@ function sniffersCard({ sniffers }) {
   const sorted = [...sniffers].sort((one, other) => naturally(one.name, other.name));
   return card(
     "Sniffers",
-    h("small", `${sniffers.filter(({ online }) => online).length} of ${sniffers.length} online`),
+    sniffers.length > 0 &&
+      h("small", `${sniffers.filter(({ online }) => online).length} of ${sniffers.length} online`),
     sniffers.length
       ? h(
           "table",
@@ -92,9 +92,10 @@ function modelCard(model, { live, earlier: [before] }, refresh) {
     before && button("Roll back", rollBack, { tone: "link" }),
     facts({
       Id: live.id,
-      Installed: moment(live.time),
-      Size: `${counted(model.cells, "cell")}, ${counted(model.sources, "source")}`,
       Recipe: [live.recipe, model.kind].filter(Boolean).join(", "),
+      Cells: model.cells.toLocaleString("en"),
+      Sources: model.sources.toLocaleString("en"),
+      Installed: moment(live.time),
     }),
   );
 }

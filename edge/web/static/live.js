@@ -1,20 +1,22 @@
 // The live view: where every device is, and more about the chosen one.
 
 import { call, get } from "./api.js";
-import { ask, toast } from "./dialogs.js";
+import { toast } from "./dialogs.js";
 import { byId, h } from "./dom.js";
 import { deviceAt, follow } from "./dots.js";
-import { hue } from "./ground.js";
 import { drawHeat } from "./heat.js";
 import { hasMap } from "./map.js";
-import { pick } from "./picking.js";
+import { hue } from "./pen.js";
+import { pick, tool } from "./picking.js";
 import { every } from "./polling.js";
-import { placeAt, roomField, roomNames } from "./places.js";
-import { isLocated, isShown, sameStorey, showStorey, state, update } from "./state.js";
-import { button, card, facts, iconButton, note, pill, rows, titled } from "./widgets.js";
+import { askForRoom, placeAt, roomNames } from "./places.js";
+import { isLocated, isShown, modelHasXy, showStorey, state, update } from "./state.js";
+import { sameStorey } from "./storeys.js";
+import { button, card, facts, iconButton, leftOut, note, pill, rows, titled } from "./widgets.js";
 import { coordinates, naturally, storeyName } from "./words.js";
 
 const MAX_ROWS = 50;
+const SEARCH_FROM = 8;
 const TONES = { live: "good", unknown: "warn", stale: "warn", away: "plain" };
 
 let search = "";
@@ -34,7 +36,8 @@ async function refresh() {
   follow(positions);
   update({ positions });
   const fix = chosen();
-  if (fix && before && isLocated(fix) && isShown(before) && !sameStorey(before, fix)) showStorey(fix);
+  const hasLeft = fix && before && isShown(before) && !sameStorey(before, fix);
+  if (hasLeft && !tool) showStorey(fix); // never from under a finger that is about to tap
   await refreshHeat();
 }
 
@@ -49,7 +52,7 @@ async function refreshHeat() {
 function select(selected) {
   heat = null;
   update({ selected });
-  if (chosen() && isLocated(chosen())) showStorey(chosen());
+  if (chosen() && !isShown(chosen())) showStorey(chosen());
   byId("panel").querySelector(".chosen")?.scrollIntoView({ block: "nearest" });
 }
 
@@ -76,9 +79,11 @@ function panel() {
     card(
       "Devices",
       h("small", `${live} of ${positions.length} live`),
-      positions.length > 8 && h("input", { type: "search", placeholder: "Find a device or zone", oninput }),
+      (positions.length > SEARCH_FROM || search !== "") &&
+        h("input", { type: "search", placeholder: "Find a device or zone", oninput }),
       rows(found.slice(0, MAX_ROWS).map(([fix, tint]) => deviceRow(fix, tint))),
-      found.length > MAX_ROWS && note(`And ${found.length - MAX_ROWS} more. Search to find one.`),
+      leftOut(found, MAX_ROWS, "Search to find one."),
+      search !== "" && found.length === 0 && note("None matches."),
       positions.length === 0 &&
         note("No device has been heard yet. Enrol one under ", h("a", { href: "#setup" }, "Set-up"), "."),
     ),
@@ -113,8 +118,8 @@ const details = (fix) =>
     iconButton("close", "Close", () => select(null)),
     facts({
       Zone: fix.zone || "–",
-      Position: isLocated(fix) ? coordinates(fix) : "–",
-      Within: fix.radius_m === null ? "–" : `${fix.radius_m.toFixed(1)} m`,
+      ...(isLocated(fix) && { Position: coordinates(fix) }),
+      ...(fix.radius_m !== null && { Within: `${fix.radius_m.toFixed(1)} m` }),
       Sources: fix.sources,
     }),
     button("I am really here", () => correct(fix.device)),
@@ -123,12 +128,11 @@ const details = (fix) =>
 /** Adds a survey point where the user says that the device is. */
 async function correct(device) {
   const start = (place) => call("survey/start", { place, devices: [device], settle_s: 0 });
-  if (state.cells.some(({ xy }) => xy.length)) {
+  if (modelHasXy()) {
     const [point] = await pick([`Tap where ${device} really is`], { editing: false });
     await start(placeAt(point));
   } else {
-    const submit = ({ zone }) => start(placeAt(null, zone));
-    await ask({ title: `Where is ${device}?`, body: roomField(), confirm: "Record", submit });
+    await askForRoom(`Where is ${device}?`, start);
   }
   toast("The next model that you train will learn from this point.");
   location.hash = "survey";
@@ -151,9 +155,9 @@ function firstSteps() {
 /** A model without coordinates has no map, so its rooms are shown as tiles. */
 function cover() {
   if (!state.model) return !hasMap() && note("The map appears here once there is a plan or a model.");
-  if (state.cells.some(({ xy }) => xy.length)) return null;
+  if (modelHasXy()) return null;
   const tile = (room) => {
-    const inside = state.positions.filter(({ zone }) => zone === room);
+    const inside = state.positions.filter((fix) => fix.zone === room && isShown(fix));
     return card(
       room,
       null,

@@ -48,9 +48,18 @@ function render() {
   patch(byId("cover"), !tool && view.cover?.());
   byId("app").classList.toggle("mapless", !view.layer);
   byId("app").classList.toggle("picking", Boolean(tool));
+  byId("panel").inert = Boolean(tool);
   showMap(tool?.layer ?? view.layer?.() ?? {});
 }
 
+/** The second click of a double one would land on whatever the first had put there, such as the map. */
+function ignoreRepeat(event) {
+  if (event.detail < 2 || !event.target.closest("button:not(#zoom *), canvas")) return;
+  event.preventDefault();
+  event.stopPropagation();
+}
+
+addEventListener("click", ignoreRepeat, { capture: true });
 await signIn();
 byId("app").hidden = false;
 navigate();

@@ -1,7 +1,7 @@
 // The map: it frames the shown floor, draws it when something has changed, and hands taps to the open view.
 
 import { Camera } from "./camera.js";
-import { action } from "./dialogs.js";
+import { attempt } from "./dialogs.js";
 import { byId, patch } from "./dom.js";
 import { drawDots } from "./dots.js";
 import { bounds, xyOf } from "./geometry.js";
@@ -16,20 +16,23 @@ const REACH_PX = 18; // how near a finger must come to hit something
 const AROUND_M = 1.5;
 const HEAD_PX = 40; // for the floor switch
 const FOOT_PX = 76; // for the prompt
+const SWITCH_LETTERS = 30; // as many as fit side by side on a phone
 const Y_UP = new DOMMatrix().scale(1, -1);
 
 /**
  * What a view or a tool adds to the map. All is optional:
- * `draw(pen)`, `tap(point, reachM)`, `dots` (show the devices), `editing` (show unscaled plans and names).
+ * `draw(pen)`, `tap(point, reachM)`, `dots` (show the devices), `editing` (show unscaled plans and names),
+ * `pinned` (hide the floor switch).
  */
 let layer = {};
 let groundMadeOf = [];
+let isFramed = false; // until then, as while a picture loads, a tap has no coordinates
 let marksAreStale = true;
 let frameRequest = 0;
 
 export const camera = new Camera(byId("dots"), {
   onMove: invalidate,
-  onTap: action((point) => layer.tap?.(point, REACH_PX / camera.pixelsPerMetre)),
+  onTap: (point) => isFramed && attempt(() => layer.tap?.(point, REACH_PX / camera.pixelsPerMetre)),
 });
 new ResizeObserver(invalidate).observe(byId("map"));
 darkScheme.addEventListener("change", invalidate);
@@ -48,16 +51,19 @@ export function showMap(wanted) {
     showStorey(storey);
     camera.reset();
   };
-  const few = choices.length <= 3 && !state.storey.building;
+  const few = choices.length <= 3 && choices.map(([, name]) => name).join("").length <= SWITCH_LETTERS;
   const control = few
     ? segmented(choices, state.storey, choose)
     : dropdown("Floor", choices, state.storey, choose);
-  patch(byId("storeys"), choices.length > 1 && control);
+  patch(byId("storeys"), choices.length > 1 && !layer.pinned && control);
   frameRequest ||= requestAnimationFrame(draw);
 }
 
 /** Whether the shown floor has anything in metres to draw, and so to tap on. */
 export const hasMap = () => Boolean(shownPlan()?.to_metres) || landmarks().length > 0;
+
+/** The same for the set-up view, which shows a plan that has no scale yet. */
+export const canDraw = () => (shownPlan() ? Boolean(shownPlan().to_metres) : hasMap());
 
 const landmarks = () => [
   ...shownCells(),
@@ -98,12 +104,12 @@ function draw() {
 }
 
 function drawGround(picture, clear) {
-  const inMetres = picture ? Boolean(picture.plan.to_metres) : hasMap();
+  isFramed = Boolean(picture) || landmarks().length > 0;
   if (picture) camera.frame(picture.corners, picture.matrix.inverse(), clear);
-  else if (landmarks().length) camera.frame(widened(bounds(landmarks())), Y_UP, clear);
+  else if (isFramed) camera.frame(widened(bounds(landmarks())), Y_UP, clear);
   const pen = new Pen(byId("ground"), camera);
   if (picture) drawPicture(pen, picture);
-  if (inMetres) {
+  if (picture ? picture.plan.to_metres : isFramed) {
     if (!picture || layer.editing) drawCells(pen, shownCells());
     drawZones(pen, { outlined: layer.editing || !picture });
     drawSniffers(pen, { named: layer.editing });

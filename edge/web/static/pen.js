@@ -3,6 +3,7 @@
 import { apply } from "./geometry.js";
 
 const MAX_LABEL = 28;
+const HUES = 8;
 
 export const darkScheme = matchMedia("(prefers-color-scheme: dark)");
 
@@ -13,6 +14,8 @@ export function colour(name) {
   if (!colours.has(name)) colours.set(name, getComputedStyle(document.body).getPropertyValue(`--${name}`));
   return colours.get(name);
 }
+
+export const hue = (number) => `hue-${number % HUES}`;
 
 export class Pen {
   #labels = [];
@@ -83,10 +86,12 @@ export class Pen {
   /** `below` lists shifts to try. The label is left out if at each of them it would cover an earlier one. */
   label(text, point, { below = [0], fill = "text", size = 12, weight = 600 }) {
     const { context } = this;
-    const [x, level] = this.at(point);
-    const short = text.length > MAX_LABEL ? `${text.slice(0, MAX_LABEL - 1)}…` : text;
+    const [middle, level] = this.at(point);
+    const letters = [...text];
+    const short = letters.length > MAX_LABEL ? `${letters.slice(0, MAX_LABEL - 1).join("")}…` : text;
     context.font = `${weight} ${size}px ${colour("font")}`;
     const half = context.measureText(short).width / 2 + 1;
+    const x = this.sees(point) ? Math.max(Math.min(middle, this.width - half), half) : middle;
     const isFree = (y) =>
       this.#labels.every(([u, v, other]) => Math.abs(x - u) > half + other || Math.abs(y - v) > size);
     const y = below.map((shift) => level + shift).find(isFree);

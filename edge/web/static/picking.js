@@ -1,7 +1,7 @@
 // Has the user tap some points on the map, with a prompt that says which.
 
 import { Cancelled } from "./dialogs.js";
-import { h } from "./dom.js";
+import { byId, h } from "./dom.js";
 import { distance, nearest } from "./geometry.js";
 import { update } from "./state.js";
 import { button, buttons } from "./widgets.js";
@@ -13,7 +13,7 @@ addEventListener("keydown", ({ key }) => key === "Escape" && tool?.cancel());
 
 /**
  * Resolves to one point for each of `prompts`, or with `polygon` to as many as the user taps.
- * A tap near one of `magnets` lands on it.
+ * A tap near one of `magnets` lands on it. While `editing`, the floor cannot be changed.
  */
 export function pick(prompts, { polygon = false, magnets = [], editing = true } = {}) {
   return new Promise((resolve, reject) => {
@@ -43,7 +43,8 @@ export function pick(prompts, { polygon = false, magnets = [], editing = true } 
       ),
     ];
     tool?.cancel();
-    tool = { prompt, cancel, layer: { tap, draw, editing } };
+    tool = { prompt, cancel, layer: { tap, draw, editing, pinned: editing } };
     update();
+    byId("dots").focus();
   });
 }

@@ -1,33 +1,50 @@
 // Places on the shown floor, as a survey names them.
 
-import { field } from "./dialogs.js";
+import { ask, field } from "./dialogs.js";
 import { h } from "./dom.js";
 import { toCentimetres } from "./geometry.js";
-import { state } from "./state.js";
-import { naturally } from "./words.js";
+import { isShown, state, surveyedPlaces } from "./state.js";
+import { dropdown } from "./widgets.js";
+import { naturally, storeyName } from "./words.js";
 
-/** The place at a point or, with no point, a room. */
-export function placeAt(point, zone = "") {
-  if (!point) return { ...(state.storeys.length ? state.storey : {}), zone: zone.trim() };
+export function placeAt(point) {
   const [x, y] = toCentimetres(point);
   return { ...state.storey, x, y };
 }
 
-export function roomNames() {
-  const surveyed = state.survey.points.map(({ place }) => place.zone);
-  const names = [
-    ...state.cells.flatMap(({ zones }) => zones),
-    ...state.site.zones.map(({ name }) => name),
-    ...surveyed,
-  ];
-  return [...new Set(names)].filter(Boolean).sort(naturally);
-}
+/** With no plan, a first room is on a floor that needs no name. */
+export const roomNamed = (zone) => ({ ...(state.storeys.length ? state.storey : {}), zone });
 
-export const roomField = () => [
-  field("Room", "zone", { list: "rooms", maxlength: 80 }),
-  h(
-    "datalist",
-    { id: "rooms" },
-    roomNames().map((value) => h("option", { value })),
-  ),
-];
+const rooms = () =>
+  [
+    ...surveyedPlaces(),
+    ...state.cells.flatMap(({ floor, building, zones }) => zones.map((zone) => ({ floor, building, zone }))),
+    ...state.site.zones.map(({ floor, building, name }) => ({ floor, building, zone: name })),
+  ].filter(({ zone }) => zone);
+
+export const roomNames = () =>
+  [
+    ...new Set(
+      rooms()
+        .filter(isShown)
+        .map(({ zone }) => zone),
+    ),
+  ].sort(naturally);
+
+/** Passes the room's place to `record`. Its floor is fixed here, since the shown one may follow a device. */
+export function askForRoom(title, record) {
+  let place = roomNamed("");
+  const storeys = state.storeys.map((storey) => [storey, storeyName(storey)]);
+  const suggestions = roomNames().map((value) => h("option", { value }));
+  const body = [
+    storeys.length > 1 && dropdown("Floor", storeys, state.storey, (storey) => (place = storey)),
+    field("Room", "zone", { list: "rooms", maxlength: 80, autofocus: true }),
+    h("datalist", { id: "rooms" }, suggestions),
+  ];
+  return ask({
+    title,
+    body,
+    confirm: "Record",
+    submit: ({ zone }) => record({ ...place, zone: zone.trim() }),
+  });
+}

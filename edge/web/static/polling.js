@@ -1,20 +1,25 @@
 // Asks the gateway again and again. The next request waits for the last, so nothing piles up on a slow link.
 
 import { Refusal, Unreachable } from "./api.js";
-import { byId } from "./dom.js";
+import { toast } from "./dialogs.js";
+
+export const pause = (ms) => new Promise((resolve) => setTimeout(resolve, ms));
 
 /** Runs `task` now, and then every `periodMs` while the page is in view, until `signal` aborts. */
 export async function every(periodMs, task, signal) {
-  while (!signal?.aborted) {
+  let told = null; // a refusal that repeats is told once
+  while (!signal.aborted) {
     try {
       await task();
-      byId("unreachable").hidden = true;
+      told = null;
     } catch (error) {
       if (error.status === 401) return location.reload();
-      if (error instanceof Unreachable || error.name === "TimeoutError") byId("unreachable").hidden = false;
-      else if (!(error instanceof Refusal)) reportError(error);
+      if (error instanceof Refusal) {
+        if (error.message !== told) toast(error.message, "bad");
+        told = error.message;
+      } else if (!(error instanceof Unreachable)) reportError(error);
     }
-    await new Promise((resolve) => setTimeout(resolve, periodMs));
+    await pause(periodMs);
     if (document.hidden) await new Promise(requestAnimationFrame);
   }
 }

@@ -5,6 +5,7 @@ import { refreshSurvey, update } from "./state.js";
 
 const IDLE = { phase: "idle" };
 let commands = 0;
+let isStarting = false;
 
 /** The recording that is running, or else the last one that this page saw running. */
 export let progress = IDLE;
@@ -12,8 +13,10 @@ export let progress = IDLE;
 export const isRunning = ({ phase } = progress) => ["settling", "recording", "walking"].includes(phase);
 
 export async function command(name, request) {
+  if (isStarting) return; // an impatient second tap
+  isStarting = name === "start";
   commands += 1;
-  const answer = await call(`survey/${name}`, request);
+  const answer = await call(`survey/${name}`, request).finally(() => (isStarting = false));
   commands += 1;
   await accept(answer);
 }
@@ -29,11 +32,17 @@ export function dismiss() {
   update();
 }
 
+/** Only a restart makes the gateway forget a recording. A walk is stored at each corner. */
+const interrupted = ({ point }) =>
+  point
+    ? { phase: "saved", point, message: "The gateway restarted, so the walk ends at its last corner." }
+    : { phase: "failed", message: "the gateway restarted. Record it again." };
+
 async function accept(next) {
   if (!isRunning(next) && !isRunning()) return;
   const stored = !isRunning(next) || next.point?.path.length !== progress.point?.path.length;
   if (stored) await refreshSurvey();
   if (next.phase === "saved" && navigator.userActivation?.hasBeenActive) navigator.vibrate?.([80, 60, 80]);
-  progress = next;
+  progress = next.phase === "idle" ? interrupted(progress) : next;
   update();
 }

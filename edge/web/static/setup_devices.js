@@ -4,7 +4,7 @@ import { call } from "./api.js";
 import { ask, confirmLoss, field } from "./dialogs.js";
 import { h, patch } from "./dom.js";
 import { every } from "./polling.js";
-import { button, card, iconButton, note, pill, row, rows, titled } from "./widgets.js";
+import { button, card, iconButton, leftOut, note, pill, row, rows, titled } from "./widgets.js";
 
 const MAX_ROWS = 20;
 const MAX_CANDIDATES = 30;
@@ -21,8 +21,7 @@ export function devicesCard(devices, refresh) {
     button("Enrol a device", () => enrol(devices).then(refresh), { tone: "link" }),
     rows(devices.slice(0, MAX_ROWS).map(device)) ||
       note("Only enrolled devices are located. Start with the one that you carry."),
-    devices.length > MAX_ROWS &&
-      note(`And ${devices.length - MAX_ROWS} more: `, h("code", "wideep device list")),
+    leftOut(devices, MAX_ROWS, "`wideep device list` lists all."),
   );
 }
 
@@ -64,7 +63,10 @@ async function enrol(devices) {
   function submit({ name, typed }) {
     const identity = typed.trim() || chosen;
     if (!identity) throw new Error("Choose the device from the list, or type its identity");
-    if (devices.some((one) => one.name === name.trim())) throw new Error("Another device has that name");
+    // The gateway would give that device a second identity.
+    if (devices.some((one) => one.name.toLowerCase() === name.trim().toLowerCase())) {
+      throw new Error("Another device has that name");
+    }
     return call("device/add", { devices: [{ name: name.trim(), identities: [identity] }] });
   }
   const closer = new AbortController();

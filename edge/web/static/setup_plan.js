@@ -1,28 +1,15 @@
-// A floor's plan: uploading it, and laying it out in metres.
+// A floor's plan: uploading, replacing and removing it. A plan is also how a floor is added.
 
-import { call } from "./api.js";
-import { ask, confirmLoss, field, numberOf } from "./dialogs.js";
-import { h } from "./dom.js";
-import { aligned, apply, distance, numbersOf, scaled, toCentimetres, xyOf } from "./geometry.js";
+import { call, PICTURE_TIMEOUT_MS } from "./api.js";
+import { ask, confirmLoss, field } from "./dialogs.js";
+import { distance } from "./geometry.js";
 import { camera } from "./map.js";
-import { pick } from "./picking.js";
-import { shownPicture } from "./pictures.js";
-import {
-  editSite,
-  isShown,
-  sameStorey,
-  shownCells,
-  shownPlan,
-  shownPoints,
-  showStorey,
-  state,
-} from "./state.js";
+import { pictureProblem, shownPicture } from "./pictures.js";
+import { align, isSurveyed, setScale } from "./setup_scale.js";
+import { editSite, isShown, refreshSurvey, shownPlan, showStorey, state } from "./state.js";
+import { sameStorey } from "./storeys.js";
 import { button, buttons, card, iconButton, note, row, rows } from "./widgets.js";
-import { coordinates, storeyName } from "./words.js";
-
-const LEAST_PIXELS_APART = 10;
-
-const isSurveyed = () => shownCells().length + shownPoints().length > 0;
+import { sentence, storeyName } from "./words.js";
 
 export function planCard() {
   const [plan, picture] = [shownPlan(), shownPicture()];
@@ -33,11 +20,12 @@ export function planCard() {
   const tone = (advised) => ({ tone: advised && !plan.to_metres ? "primary" : "plain", disabled: !picture });
   return card(
     "Floor plan",
-    button("Upload", uploadPlan, { tone: "link" }),
+    button("Add a floor", addFloor, { tone: "link" }),
     rows([
       row(
         storeyName(state.storey),
         describe(plan, picture),
+        iconButton("rename", "Replace the picture", uploadPlan),
         iconButton("delete", "Remove the plan", removePlan),
       ),
     ]),
@@ -49,38 +37,70 @@ export function planCard() {
 }
 
 function describe(plan, picture) {
+  if (!picture) return sentence(pictureProblem() ?? "Loading…");
   if (!plan.to_metres) return isSurveyed() ? "Not yet aligned to the survey" : "No scale yet";
   const side = (corner) => distance(picture.corners[0], picture.corners[corner]).toFixed(1);
-  return picture ? `${side(1)} × ${side(3)} m` : "Loading…";
+  return `${side(1)} × ${side(3)} m`;
 }
 
-export async function uploadPlan() {
-  const { floor, building } = state.storey;
-  const storey = await ask({
-    title: "Upload a floor plan",
-    body: [
-      field("Picture", "picture", {
-        type: "file",
-        accept: "image/png,image/jpeg,image/webp,image/gif,image/bmp",
-      }),
-      field("Floor", "floor", { value: floor, required: Boolean(floor), maxlength: 40 }),
-      Boolean(building) && field("Building", "building", { value: building, maxlength: 40 }),
-      note("A new name adds a floor. A floor that has a plan gets this one instead."),
+const nameField = (label, name, value) => field(label, name, { value, maxlength: 40, pattern: ".*\\S.*" });
+
+/** For the shown floor, which keeps its name or its lack of one. Only an empty site's is named here. */
+export function uploadPlan() {
+  const { storey, storeys } = state;
+  return askForPicture(
+    storeys.length > 1 ? `Upload a plan: ${storeyName(storey)}` : "Upload a floor plan",
+    [
+      storeys.length === 0 && nameField("Floor", "floor", storey.floor),
+      shownPlan() && note("It takes the place of the present one, and must be scaled or aligned anew."),
     ],
-    confirm: "Upload",
-    async submit({ picture, floor, building = "" }) {
-      if (picture.size > state.max_plan_bytes) {
-        throw new Error(
-          `The picture is over the limit of ${state.max_plan_bytes >> 20} MiB. Save it smaller.`,
-        );
-      }
-      const { name } = await call("plan/put", { content: await base64Of(picture) });
-      const plan = { image: name, floor: floor.trim(), building: building.trim() };
-      await editSite(({ plans }) => ({ plans: [...plans.filter((one) => !sameStorey(one, plan)), plan] }));
-      return plan;
-    },
+    ({ floor = storey.floor }) => ({ ...storey, floor: floor.trim() }),
+  );
+}
+
+function addFloor() {
+  const { floor, building } = state.storey;
+  const fields = [
+    nameField("The new floor's name", "floor"),
+    Boolean(building) && nameField("Building", "building", building),
+    !floor && nameField("A name for the floor that you already have", "present"),
+  ];
+  return askForPicture("Add a floor", fields, async ({ floor, building = "", present }) => {
+    const added = { floor: floor.trim(), building: building.trim() };
+    const known = state.storeys.map((storey) => ({ ...storey, floor: storey.floor || present.trim() }));
+    if (known.some((storey) => sameStorey(storey, added))) {
+      throw new Error(`The site has ${storeyName(added)} already. Give the new floor another name.`);
+    }
+    if (present) await nameTheOnlyFloor(present.trim());
+    return added;
   });
-  showStorey(storey);
+}
+
+/** What has no floor would otherwise lie on every floor, and such a survey cannot be trained on. */
+async function nameTheOnlyFloor(floor) {
+  await call("survey/label", { floor }).then(refreshSurvey);
+  const named = (things) => things.map((one) => ({ ...one, floor }));
+  await editSite(({ plans, zones, sniffers }) => ({
+    plans: named(plans),
+    zones: named(zones),
+    sniffers: named(sniffers),
+  }));
+}
+
+/** Makes the picture the plan of the storey that `storeyOf(typed)` gives, and shows that storey. */
+async function askForPicture(title, fields, storeyOf) {
+  const accept = "image/png,image/jpeg,image/webp,image/gif,image/bmp";
+  async function submit({ picture, ...typed }) {
+    if (picture.size > state.max_plan_bytes) {
+      throw new Error(`The picture is over the limit of ${state.max_plan_bytes >> 20} MiB. Save it smaller.`);
+    }
+    const { name } = await call("plan/put", { content: await base64Of(picture) }, PICTURE_TIMEOUT_MS);
+    const plan = { image: name, ...(await storeyOf(typed)) };
+    await editSite(({ plans }) => ({ plans: [...plans.filter((one) => !sameStorey(one, plan)), plan] }));
+    return plan;
+  }
+  const body = [field("Picture", "picture", { type: "file", accept }), fields];
+  showStorey(await ask({ title, body, confirm: "Upload", submit }));
   camera.reset();
 }
 
@@ -96,93 +116,3 @@ const removePlan = () =>
   confirmLoss("Remove this floor's plan?", "Its zones and its survey stay.", "Remove", () =>
     editSite(({ plans }) => ({ plans: plans.filter((plan) => !isShown(plan)) })),
   );
-
-async function pickPixels(prompts) {
-  const points = await pick(prompts);
-  const pixels = points.map((point) => apply(shownPicture().matrix.inverse(), point));
-  if (distance(...pixels) < LEAST_PIXELS_APART)
-    throw new Error("Those two points are too close. Choose two far apart.");
-  return pixels;
-}
-
-async function setScale() {
-  const pixels = await pickPixels([
-    "Tap one end of something long whose length you know",
-    "Tap its other end",
-  ]);
-  await ask({
-    title: "How far apart are they?",
-    body: [
-      field("Distance in metres", "metres", { inputmode: "decimal" }),
-      isSurveyed() &&
-        h(
-          "p.problem",
-          "This floor's survey keeps its coordinates, so it will shift against the picture. To match the two, align instead.",
-        ),
-    ],
-    submit({ metres }) {
-      const length = numberOf(metres, "The distance");
-      if (length <= 0) throw new Error("The distance must be more than 0");
-      return layPlan(scaled(length / distance(...pixels), shownPicture().height));
-    },
-  });
-}
-
-async function align() {
-  const pixels = await pickPixels([
-    "Tap a spot whose coordinates you know",
-    "Tap a second one, far from the first",
-  ]);
-  const known = [
-    ...state.site.sniffers.filter(isShown).map((sniffer) => [sniffer.name, sniffer]),
-    ...shownPoints().map(({ id, place }) => [`Point ${id}`, place]),
-  ];
-  const pair = (which) =>
-    h(
-      "div.pair",
-      ["x", "y"].map((axis) => field(`${which} spot: ${axis}`, which + axis, { autocapitalize: "off" })),
-    );
-  await ask({
-    title: "Where are they, in metres?",
-    body: [
-      pair("First"),
-      pair("Second"),
-      h(
-        "label.check",
-        h("input", { type: "checkbox", name: "mirrored" }),
-        "Mirrored: with x to the right, y runs down",
-      ),
-      known.length > 0 &&
-        h(
-          "details",
-          h("summary", "Known coordinates"),
-          rows(known.map(([name, place]) => row(name, null, coordinates(place)))),
-        ),
-    ],
-    submit(typed) {
-      const places = ["First", "Second"].map((which) =>
-        ["x", "y"].map((axis) => numberOf(typed[which + axis], axis)),
-      );
-      if (distance(...places) === 0) throw new Error("The two spots must differ");
-      return layPlan(aligned(pixels, places, Boolean(typed.mirrored)));
-    },
-  });
-}
-
-/** Zones and sniffers that were drawn on the picture move with it. */
-async function layPlan(toMetres) {
-  const { plan, matrix } = shownPicture();
-  const shift = toMetres.multiply(matrix.inverse());
-  const moved = (point) => toCentimetres(apply(shift, point));
-  const carried = (things, change) =>
-    things.map((one) => (plan.to_metres && isShown(one) ? { ...one, ...change(one) } : one));
-  await editSite(({ plans, zones, sniffers }) => ({
-    plans: plans.map((one) => (isShown(one) ? { ...one, to_metres: numbersOf(toMetres) } : one)),
-    zones: carried(zones, ({ polygon }) => ({ polygon: polygon.map(moved) })),
-    sniffers: carried(sniffers, (sniffer) => {
-      const [x, y] = moved(xyOf(sniffer));
-      return { x, y };
-    }),
-  }));
-  camera.reset();
-}

@@ -1,8 +1,8 @@
 // Marking where the sniffers hang.
 
 import { toCentimetres } from "./geometry.js";
+import { canDraw } from "./map.js";
 import { pick } from "./picking.js";
-import { canDraw } from "./setup_zones.js";
 import { editSite, state } from "./state.js";
 import { button, card, iconButton, note, row, rows } from "./widgets.js";
 import { coordinates, naturally, storeyName } from "./words.js";
@@ -15,7 +15,9 @@ export function sniffersCard(heard) {
     const verb = spot ? "Move" : "Place";
     return row(
       name,
-      spot ? `${coordinates(spot)} · ${storeyName(spot)}` : "Not on the map",
+      spot
+        ? [coordinates(spot), state.storeys.length > 1 && storeyName(spot)].filter(Boolean).join(" · ")
+        : "Not on the map",
       button(verb, () => place(name), {
         tone: "link",
         disabled: !canDraw(),

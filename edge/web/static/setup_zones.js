@@ -2,13 +2,10 @@
 
 import { ask, confirmLoss, field } from "./dialogs.js";
 import { toCentimetres } from "./geometry.js";
-import { hasMap } from "./map.js";
+import { canDraw } from "./map.js";
 import { pick } from "./picking.js";
-import { editSite, isShown, shownPlan, state } from "./state.js";
+import { editSite, isShown, state } from "./state.js";
 import { button, card, iconButton, note, row, rows } from "./widgets.js";
-
-/** Whether a tap on the set-up view's map means something in metres. */
-export const canDraw = () => (shownPlan() ? Boolean(shownPlan().to_metres) : hasMap());
 
 export function zonesCard() {
   const names = [...new Set(state.site.zones.filter(isShown).map(({ name }) => name))];

@@ -1,14 +1,14 @@
 // Gets the token: from the link that opened the page, from the last visit, or from the user.
 
-import { keepToken } from "./api.js";
+import { keepToken, keptToken } from "./api.js";
 import { ask, field, toast } from "./dialogs.js";
-import { h } from "./dom.js";
+import { h, withCode } from "./dom.js";
+import { pause } from "./polling.js";
 import { refreshMap, refreshSurvey } from "./state.js";
 
 const RETRY_MS = 3000;
 
-const tokenIn = (text) =>
-  text.includes("#token=") ? decodeURIComponent(text.split("#token=")[1]) : text.trim();
+const tokenIn = (text) => new URLSearchParams(text.split("#")[1]).get("token") ?? text.trim();
 
 const loadSite = () => refreshMap().then(refreshSurvey);
 
@@ -17,26 +17,22 @@ export async function signIn() {
     keepToken(tokenIn(location.hash));
     history.replaceState(null, "", location.pathname + location.search);
   }
-  try {
-    await loadSite();
-  } catch (error) {
-    if (error.status === 401) return askForToken();
-    toast(error.message, "bad");
-    await new Promise((resolve) => setTimeout(resolve, RETRY_MS));
-    await signIn();
+  for (;;) {
+    try {
+      return await loadSite();
+    } catch (error) {
+      if (error.status === 401) return askForToken();
+      toast(error.message, "bad");
+      await pause(RETRY_MS);
+    }
   }
 }
 
 const askForToken = () =>
   ask({
-    title: "This page needs its token",
+    title: keptToken() ? "This page needs a new token" : "This page needs its token",
     body: [
-      h(
-        "p",
-        "Run ",
-        h("code", "wideep page"),
-        " on the gateway. Scan the code that it shows, or paste its link.",
-      ),
+      h("p", withCode("Run `wideep page` on the gateway. Scan the code that it shows, or paste its link.")),
       field("Link or token", "token", { type: "password" }),
     ],
     confirm: "Open",

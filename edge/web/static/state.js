@@ -1,7 +1,7 @@
 // What the page knows about the site, and which floor it shows.
 
-import { call, load } from "./api.js";
-import { naturally } from "./words.js";
+import { call, jsonOf, load } from "./api.js";
+import { sameStorey, storeysOf } from "./storeys.js";
 
 const FIRST_STOREY = { floor: "1", building: "" };
 const changes = new EventTarget();
@@ -13,7 +13,9 @@ export const state = {
   site: { zones: [], plans: [], sniffers: [] },
   model: null, // the live model's id
   cells: [], // for each storey of the model: { floor, building, xy, zones }
-  survey: { points: [], coverage: [], suggestion: null },
+  max_plan_bytes: 0,
+  survey_reach_m: 0,
+  survey: { points: [], outdated: {}, coverage: [], suggestion: null },
   positions: [],
   selected: null, // a device's name
   storeys: [],
@@ -34,13 +36,14 @@ export function showStorey(place) {
   update({ storey: chosenStorey });
 }
 
-/** As in the site file, a floor or building that either side leaves out matches any. */
-export const sameStorey = (one, other) =>
-  ["floor", "building"].every((key) => !one[key] || !other[key] || one[key] === other[key]);
-
 export const isShown = (thing) => sameStorey(thing, state.storey);
 
 export const isLocated = (place) => place.x !== null;
+
+/** False for a model of rooms alone. */
+export const modelHasXy = () => state.cells.some(({ xy }) => xy.length);
+
+export const surveyedPlaces = () => state.survey.points.map(({ place }) => place);
 
 export const shownPlan = () => state.site.plans.findLast(isShown);
 
@@ -50,10 +53,10 @@ export const shownPoints = () =>
   state.survey.points.filter(({ place }) => isLocated(place) && isShown(place));
 
 export async function refreshMap() {
-  const response = await load("map");
-  if (mapVersion && response.headers.get("ETag") === mapVersion) return;
-  update(await response.json());
-  mapVersion = response.headers.get("ETag");
+  const answer = await load("map");
+  if (mapVersion && answer.headers.get("ETag") === mapVersion) return;
+  update(await jsonOf(answer));
+  mapVersion = answer.headers.get("ETag");
 }
 
 export const refreshSurvey = async () => update({ survey: await call("survey/list") });
@@ -66,14 +69,8 @@ export async function editSite(change) {
 }
 
 function findStoreys() {
-  const { site, cells, survey } = state;
-  const all = [...cells, ...survey.points.map(({ place }) => place), ...site.plans, ...site.zones];
-  const detail = ({ floor, building }) => Boolean(floor) + Boolean(building);
-  const storeys = [];
-  for (const { floor, building } of all.sort((one, other) => detail(other) - detail(one))) {
-    if (!storeys.some((known) => sameStorey(known, { floor, building }))) storeys.push({ floor, building });
-  }
-  storeys.sort((one, other) => naturally(one.building, other.building) || naturally(one.floor, other.floor));
+  const [{ cells, site }, places] = [state, surveyedPlaces()];
+  const storeys = storeysOf([...places, ...cells, ...site.plans, ...site.zones], places.filter(isLocated));
   state.storeys = storeys;
   state.storey =
     storeys.find((one) => chosenStorey && sameStorey(one, chosenStorey)) ?? storeys[0] ?? FIRST_STOREY;

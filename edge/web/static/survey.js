@@ -5,12 +5,13 @@ import { ask, confirmLoss, toast } from "./dialogs.js";
 import { h } from "./dom.js";
 import { nearest, toCentimetres, xyOf } from "./geometry.js";
 import { hasMap } from "./map.js";
-import { placeAt, roomField } from "./places.js";
+import { askForRoom, placeAt, roomNamed } from "./places.js";
 import { every } from "./polling.js";
 import { command, isRunning, progress, refreshProgress } from "./recording.js";
 import { isLocated, isShown, refreshSurvey, shownPoints, state, update } from "./state.js";
 import { carried, choicesCard, mode, refreshDevices } from "./survey_choices.js";
 import { drawSurvey } from "./survey_marks.js";
+import { namelessCard } from "./survey_nameless.js";
 import { pointsCard, roomTiles, titleOf } from "./survey_points.js";
 import { button, buttons, card, note, signalBars } from "./widgets.js";
 import { counted, storeyName } from "./words.js";
@@ -29,7 +30,7 @@ export function openSurvey(signal) {
   every(1000, refreshSignals, signal);
   every(300, refreshProgress, signal);
   return {
-    panel: () => [choicesCard(), signalCard(), pointsCard(redo)],
+    panel: () => [namelessCard(), choicesCard(), signalCard(), pointsCard(askToRedo)],
     layer: () => ({ tap, draw: drawSurvey }),
     prompt,
     cover,
@@ -47,24 +48,18 @@ function start(request) {
   return command("start", { devices: [carried()], ...request });
 }
 
-const redo = ({ id, place }) => start({ place, replace: id });
-
-const recordRoom = (zone) => start({ place: placeAt(null, zone) });
-
-function askForRoom() {
-  const submit = ({ zone }) => recordRoom(zone);
-  return ask({ title: "Which room are you in?", body: roomField(), confirm: "Record", submit });
-}
+const recordRoom = () => askForRoom("Which room are you in?", (place) => start({ place }));
 
 function askToRedo(point) {
-  const body = h("p", "The new recording takes its place once it is saved.");
-  return ask({ title: `Redo ${titleOf(point)}?`, body, confirm: "Redo", submit: () => redo(point) });
+  const body = h("p", "Go there first. The new recording takes its place once it is saved.");
+  const submit = () => start({ place: point.place, replace: point.id });
+  return ask({ title: `Redo ${titleOf(point)}?`, body, confirm: "Redo", submit });
 }
 
 function tap(point, reachM) {
   const [x, y] = toCentimetres(point);
-  if (progress.phase === "walking") return command("corner", { x, y });
-  if (isRunning()) return toast("Still recording. Wait for the meter, or cancel.");
+  if (progress.phase === "walking" && isShown(progress.place)) return command("corner", { x, y });
+  if (isRunning()) return toast("A recording is still running. Let it end, or cancel it.");
   if (mode() === "walk") return start({ place: placeAt(point), walk: true });
   const stays = shownPoints().filter(({ path }) => !path.length);
   const hit = nearest(stays, ({ place }) => xyOf(place), point, reachM / 2);
@@ -92,7 +87,7 @@ function instruction() {
     case "failed":
       return `Not saved: ${message}`;
     default:
-      return INVITATIONS[mode()];
+      return carried() ? INVITATIONS[mode()] : "First choose the device that you carry";
   }
 }
 
@@ -109,14 +104,16 @@ function prompt() {
     buttons(
       isRunning() && button("Cancel", cancel),
       walking && button("Finish", finish, { tone: "primary", disabled: !progress.point }),
-      !isRunning() && mode() === "rooms" && button("Record a room", askForRoom, { tone: "primary" }),
+      !isRunning() &&
+        mode() === "rooms" &&
+        button("Record a room", recordRoom, { tone: "primary", disabled: !carried() }),
     ),
     isRunning() && !walking && h("progress", { value: progress.share, "aria-label": "Recorded so far" }),
   ];
 }
 
 function cover() {
-  if (mode() === "rooms") return roomTiles(recordRoom);
+  if (mode() === "rooms") return roomTiles((room) => start({ place: roomNamed(room) }));
   return !hasMap() && note("Give this floor's plan its scale, under Set-up.");
 }
 

@@ -4,7 +4,7 @@ import { call } from "./api.js";
 import { h } from "./dom.js";
 import { hasMap } from "./map.js";
 import { dismiss, isRunning, progress } from "./recording.js";
-import { isLocated, state, update } from "./state.js";
+import { isLocated, surveyedPlaces, update } from "./state.js";
 import { card, dropdown, note, segmented } from "./widgets.js";
 
 const CARRIED_KEY = `wideep surveyor ${location.pathname}`;
@@ -26,8 +26,8 @@ export function carried() {
   return devices?.find((name) => name === localStorage.getItem(CARRIED_KEY)) ?? null;
 }
 
-const hasPoints = () => state.survey.points.some(({ place }) => isLocated(place));
-const hasRooms = () => state.survey.points.some(({ place }) => !isLocated(place));
+const hasPoints = () => surveyedPlaces().some(isLocated);
+const hasRooms = () => !surveyedPlaces().every(isLocated);
 
 /** Training uses only the recordings with coordinates if there are any, so rooms are not offered then. */
 export function mode() {

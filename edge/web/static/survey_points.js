@@ -6,8 +6,8 @@ import { h } from "./dom.js";
 import { hasMap } from "./map.js";
 import { roomNames } from "./places.js";
 import { dismiss, isRunning, progress } from "./recording.js";
-import { isLocated, isShown, refreshSurvey, state } from "./state.js";
-import { button, card, iconButton, note, row, rows, titled } from "./widgets.js";
+import { isLocated, isShown, refreshSurvey, state, surveyedPlaces } from "./state.js";
+import { button, card, iconButton, leftOut, note, row, rows, titled } from "./widgets.js";
 import { coordinates, counted, moment, percent } from "./words.js";
 
 const MAX_ROWS = 30;
@@ -37,11 +37,10 @@ export function pointsCard(redo) {
       h("label.inline", h("progress.good", { value: covered.share }), `${percent(covered.share)} covered`),
     hasMap() &&
       !state.site.zones.some(isShown) &&
-      note(
-        "With no zones drawn, the area to cover lies between your points: start with the floor's far corners.",
-      ),
+      note("With no zones drawn, the area to cover lies between your points: start at the far corners."),
     rows(here.slice(0, MAX_ROWS).map(entry)) ||
       note("Each is kept on the gateway, so you can stop and go on tomorrow."),
+    leftOut(here, MAX_ROWS, "Tap one on the map to redo it; `wideep survey drop` deletes any."),
     points.length >= 3 &&
       note("When the floor is covered, ", h("a", { href: "#health" }, "train a model"), "."),
   );
@@ -67,7 +66,7 @@ async function drop(point) {
 
 export function roomTiles(record) {
   const tile = (room) => {
-    const count = state.survey.points.filter(({ place }) => place.zone === room).length;
+    const count = surveyedPlaces().filter((place) => place.zone === room && isShown(place)).length;
     const content = titled(room, count ? counted(count, "recording") : "Not recorded yet");
     return button(content, () => record(room), { tone: "card", disabled: isRunning() });
   };

@@ -2,8 +2,8 @@
 
 import { call, load } from "./api.js";
 import { ask } from "./dialogs.js";
-import { h } from "./dom.js";
-import { button, buttons, card, note, pill, withCode } from "./widgets.js";
+import { h, withCode } from "./dom.js";
+import { button, buttons, card, note, pill } from "./widgets.js";
 import { sentence } from "./words.js";
 
 const ENDINGS = {
@@ -26,7 +26,7 @@ export function trainingCard({ phase, message, stage, share, summary, has_report
       "Train",
       pill("running"),
       h("p", `${message}…`),
-      h("progress", { value: share }),
+      h("progress", { value: share, "aria-label": stage }),
       note(stage),
     );
   }
@@ -47,7 +47,7 @@ export function trainingCard({ phase, message, stage, share, summary, has_report
 }
 
 async function showReport() {
-  const srcdoc = await (await load("training/report")).text();
+  const srcdoc = await (await load("training/report")).body.text();
   const body = h("iframe", { sandbox: "", srcdoc, title: "Report" });
   await ask({ title: "Training report", body, confirm: null, cancel: "Close" });
 }

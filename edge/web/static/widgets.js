@@ -1,7 +1,7 @@
 // The pieces that panels are made of.
 
 import { action } from "./dialogs.js";
-import { h } from "./dom.js";
+import { h, withCode } from "./dom.js";
 import { naturally } from "./words.js";
 
 const WEAK_DBM = -100;
@@ -23,8 +23,9 @@ export const pill = (text, tone = "plain") => h(`span.pill.${tone}`, text);
 
 export const note = (...text) => h("p.note", text);
 
-/** The gateway's messages put commands between backticks. */
-export const withCode = (text) => text.split("`").map((part, index) => (index % 2 ? h("code", part) : part));
+/** Under a list of the first `most` items: how many it leaves out, and how to reach them. */
+export const leftOut = ({ length }, most, advice) =>
+  length > most && note(withCode(`And ${length - most} more. ${advice}`));
 
 export const buttons = (...all) => h("div.buttons", all);
 

@@ -56,10 +56,18 @@ class Visitor:
         canvas, position = self.page.locator("#dots"), self.on_screen(x, y, on_plan)
         (canvas.tap if self._touch else canvas.click)(position=position)
 
-    def upload(self, content, name="plan.png"):
-        self.press("Upload a plan")
-        self.page.get_by_label("Picture").set_input_files(
-            {"name": name, "mimeType": "image/png", "buffer": content}
+    def record_quickly(self, seconds=1):
+        """Shortens each recording that the page starts."""
+
+        def hurry(route):
+            route.continue_(post_data=route.request.post_data_json | {"settle_s": 0, "seconds": seconds})
+
+        self.page.route("**/api/survey/start", hurry)
+
+    def upload(self, content, button="Upload a plan"):
+        self.press(button)
+        self.page.get_by_label("Picture", exact=True).set_input_files(
+            {"name": "plan.png", "mimeType": "image/png", "buffer": content}
         )
 
     def colour_at(self, canvas, x, y):

@@ -20,42 +20,15 @@ from wideep.edge.admin.client import Client
 from wideep.edge.config import Admin, Config
 from wideep.firmware_bridge.replay import replay
 from wideep.firmware_bridge.simulator import plan
-from wideep.firmware_bridge.simulator.crowd import Crowd
 from wideep.firmware_bridge.topics import Topics
 
 both_screens = pytest.mark.parametrize("screen", ["phone", "desktop"])
 MARKUP = "<img src=x onerror=alert(1)>"
 
 
-def standing(simulated, x, y, level=0):
-    crowd = Crowd(simulated.radio(), ["tag-0"])
-    crowd.standing["tag-0"], crowd.gain_db[0] = (x, y, level), 0
-    return crowd
-
-
-def draw_site(web, building):
-    images = {
-        one: web.call("plan/put", content=plan.plan_png(building, one))["name"] for one in building.floors
-    }
-    web.call("site/set", site=plan.site_of(building, images))
-
-
-def surveyed(web):
-    return [(point["place"]["x"], point["place"]["y"]) for point in web.call("survey/list")["points"]]
-
-
-def record_quickly(visitor, seconds=1):
-    """Shortens each recording that the page starts."""
-
-    def hurry(route):
-        route.continue_(post_data=route.request.post_data_json | {"settle_s": 0, "seconds": seconds})
-
-    visitor.page.route("**/api/survey/start", hurry)
-
-
 @both_screens
 def test_a_new_user_sets_up_and_surveys(screen, visit, serve_web, simulated, mosquitto):
-    web, crowd = serve_web(), standing(simulated, 1, 1)
+    web, crowd = serve_web(), simulated.standing(1, 1)
     crowd.gain_db[0] = 10
     with reporting(crowd, mosquitto):
         user = visit(web.link, screen)
@@ -97,25 +70,25 @@ def test_a_new_user_sets_up_and_surveys(screen, visit, serve_web, simulated, mos
             user.tap(*point)
             if number == 1:  # this one runs its natural course
                 user.sees("Turn round slowly")
-                record_quickly(user)
+                user.record_quickly()
             user.sees(f"Point {number}")
             user.sees("Saved. Move on")
-        np.testing.assert_allclose(surveyed(web), points, atol=0.15)
+        np.testing.assert_allclose(web.surveyed("x", "y"), points, atol=0.15)
         user.press("Undo")
         user.sees("2 recordings")
         user.tap(*points[0])
         user.answer("Redo")
         user.sees("Point 4")
-        np.testing.assert_allclose(surveyed(web), points[1::-1], atol=0.15)
+        np.testing.assert_allclose(web.surveyed("x", "y"), points[1::-1], atol=0.15)
         user.page.reload()
         user.sees("% covered")
 
 
 @both_screens
 def test_a_dot_moves_and_names_stay_text(screen, visit, serve_web, simulated_floors, mosquitto):
-    web, crowd = serve_web("--model", simulated_floors.model_path), standing(simulated_floors, 3, 11)
+    web, crowd = serve_web("--model", simulated_floors.model_path), simulated_floors.standing(3, 11)
     web.enrol(MARKUP)
-    draw_site(web, simulated_floors.building)
+    web.draw_site(simulated_floors.building)
     with reporting(crowd, mosquitto), mosquitto.connect() as board:
         board.publish(f"wideep/home/sniffer/{MARKUP}/rss", '{"v":1,"readings":[]}')
         user = visit(web.link, screen)
@@ -143,6 +116,8 @@ def test_a_dot_moves_and_names_stay_text(screen, visit, serve_web, simulated_flo
 def test_without_the_token_the_page_shows_nothing(screen, visit, serve_web):
     web = serve_web()
     user = visit(web.address, screen)
+    user.sees("needs its token")
+    user.page.keyboard.press("Escape")
     user.page.get_by_label("Link or token").fill("wrong")
     user.press("Open")
     user.sees("not this gateway's token")
@@ -156,7 +131,7 @@ def test_without_the_token_the_page_shows_nothing(screen, visit, serve_web):
 def test_a_walk_and_i_am_really_here_join_the_survey(visit, serve_web, simulated, mosquitto):
     web = serve_web("--model", simulated.model_path)
     web.enrol("phone")
-    with reporting(standing(simulated, 3, 7), mosquitto):
+    with reporting(simulated.standing(3, 7), mosquitto):
         user = visit(web.link, "phone")
         user.sees_dot_near(3, 7)  # on the cells, since there is no plan
         user.open("Survey")
@@ -173,18 +148,18 @@ def test_a_walk_and_i_am_really_here_join_the_survey(visit, serve_web, simulated
             [(one["x"], one["y"]) for one in path], [(2, 7), (12, 7), (12, 2)], atol=0.15
         )
 
-        record_quickly(user)
+        user.record_quickly()
         user.open("Live")
         user.page.get_by_role("button", name="phone").click()
         user.press("I am really here")
         user.tap(5, 10)
         user.sees("Point 2")
-        np.testing.assert_allclose(surveyed(web)[1], (5, 10), atol=0.15)
+        np.testing.assert_allclose(web.surveyed("x", "y")[1], (5, 10), atol=0.15)
 
 
 def test_rooms_are_surveyed_trained_and_shown_without_a_plan(visit, serve_web, simulated, mosquitto):
     pytest.importorskip("tensorflow")
-    web, crowd = serve_web(), standing(simulated, 3, 11)
+    web, crowd = serve_web(), simulated.standing(3, 11)
     web.enrol("phone")
     with reporting(crowd, mosquitto):
         user = visit(web.link, "phone")
@@ -193,7 +168,7 @@ def test_rooms_are_surveyed_trained_and_shown_without_a_plan(visit, serve_web, s
         user.sees("no survey yet")
         user.open("Survey")
         user.sees("hall-w-0")
-        record_quickly(user, seconds=3)
+        user.record_quickly(seconds=3)
         for count, (room, place) in enumerate({"kitchen": (3, 11, 0), "café": (19, 3, 0)}.items(), 1):
             crowd.standing["tag-0"] = place
             user.press("Record a room")

@@ -1,0 +1,28 @@
+// Recordings with no floor or building on a site that names them. No other can join them until they get one.
+
+import { call } from "./api.js";
+import { ask, field } from "./dialogs.js";
+import { isLocated, refreshSurvey, state, surveyedPlaces } from "./state.js";
+import { LABELS } from "./storeys.js";
+import { button, card, note } from "./widgets.js";
+import { counted } from "./words.js";
+
+export function namelessCard() {
+  const located = surveyedPlaces().filter(isLocated);
+  const trained = located.length ? located : surveyedPlaces();
+  const label = LABELS.find((one) => state.storey[one] && trained.some((place) => !place[one]));
+  if (!label) return null;
+  const recordings = counted(trained.filter((place) => !place[label]).length, "recording");
+  const askForName = () =>
+    ask({
+      title: `Which ${label} was that?`,
+      body: field("Name", label, { value: state.storey[label], maxlength: 40 }),
+      submit: (typed) => call("survey/label", { [label]: typed[label].trim() }).then(refreshSurvey),
+    });
+  return card(
+    `${recordings} without a ${label}`,
+    null,
+    note(`This site names its ${label}s, so every recording needs one.`),
+    button(`Name their ${label}`, askForName, { tone: "primary" }),
+  );
+}
