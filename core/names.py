@@ -2,7 +2,6 @@
 
 import re
 import unicodedata
-from collections.abc import Sequence
 
 MAX_TEXT = 128  # characters in a name or label
 UNKNOWN, AWAY = RESERVED_ZONES = "unknown", "away"  # what the zone topic says in place of a zone
@@ -27,9 +26,3 @@ LABEL_KEYS = {"floor": storey_key, "building": storey_key, "zone": source_key}
 
 def is_mac(name: str) -> bool:
     return _MAC.fullmatch(name.strip().casefold()) is not None
-
-
-def listed(names: Sequence[str], most: int = 8) -> str:
-    """Names for a message: the first few, and how many more there are."""
-    shown = ", ".join(names[:most])
-    return shown if len(names) <= most else f"{shown} and {len(names) - most:,} more"

@@ -133,7 +133,9 @@ def evaluate(
     if report is not None:
         from wideep.trainer.report import write_test_report
 
-        write_test_report(report, localizer, replace(located.scans, places=truth), located.fixes)
+        write_test_report(
+            report, localizer, replace(located.scans, places=truth), located.fixes, tracked=track
+        )
     return measure(truth, located.fixes)
 
 
