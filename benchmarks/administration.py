@@ -24,7 +24,7 @@ from wideep.core.model import Bank, Fusion, Layer, Model, Scale, SelfTest
 from wideep.core.places import Places
 from wideep.edge.state.records import Place, Point, PointReading
 from wideep.edge.state.store import Store
-from wideep.firmware_bridge.broker import Connection
+from wideep.firmware_bridge.connection import Connection
 from wideep.firmware_bridge.wire import encode_scan
 from wideep.installation import init_site
 

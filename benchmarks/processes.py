@@ -16,7 +16,8 @@ from tempfile import mkdtemp
 from typing import TypeVar
 
 from wideep.edge.config import TOKEN_VARIABLE
-from wideep.firmware_bridge.broker import Broker, Connection
+from wideep.firmware_bridge.broker import Broker
+from wideep.firmware_bridge.connection import Connection
 
 Found = TypeVar("Found")
 

@@ -10,7 +10,7 @@ from wideep.edge.clock import Clock
 from wideep.edge.config import Config
 from wideep.edge.features import add_features
 from wideep.edge.gateway import Gateway
-from wideep.firmware_bridge.broker import Message
+from wideep.firmware_bridge.connection import Message
 from wideep.firmware_bridge.link import Link
 from wideep.firmware_bridge.reports import Reading
 from wideep.firmware_bridge.topics import Topics

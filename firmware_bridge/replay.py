@@ -10,7 +10,7 @@ import numpy as np
 from wideep.core.readings import OFFLINE, READING, Readings
 from wideep.firmware_bridge import topics as names
 from wideep.firmware_bridge import wire
-from wideep.firmware_bridge.broker import Connection
+from wideep.firmware_bridge.connection import Connection
 from wideep.firmware_bridge.reports import Reading
 from wideep.firmware_bridge.topics import Topics, check_name
 

@@ -10,7 +10,7 @@ from cryptography.hazmat.primitives.asymmetric import ec
 from cryptography.hazmat.primitives.serialization import Encoding
 from cryptography.x509.oid import ExtendedKeyUsageOID
 
-from wideep.edge.admin.keys import private_pem
+from wideep.edge.admin.signing.keys import private_pem
 
 # A board or a Pi may believe that it is 1970, and nobody wants to reflash sixty boards on an expiry date.
 VALID = datetime(1970, 1, 1, tzinfo=timezone.utc), datetime(2099, 12, 31, tzinfo=timezone.utc)

@@ -9,7 +9,7 @@ from urllib.parse import unquote, urlsplit
 from wideep.certificates import make_certificates
 from wideep.core.atomic import write_atomically
 from wideep.core.errors import WideepError
-from wideep.edge.admin import keys
+from wideep.edge.admin.signing import keys
 from wideep.edge.config import Config
 from wideep.edge.config_template import template
 from wideep.firmware_bridge.accounts import password_line

@@ -12,11 +12,11 @@ import msgspec
 from cryptography.hazmat.primitives.asymmetric.x25519 import X25519PrivateKey
 
 from wideep.core.errors import WideepError
-from wideep.edge.admin import envelope, keys
-from wideep.edge.admin.envelope import HELLO, Refusal, RequestHeader, ResponseHeader, Seal
 from wideep.edge.admin.messages import Answer, Asked, Operation
+from wideep.edge.admin.signing import envelope, keys
+from wideep.edge.admin.signing.envelope import HELLO, Refusal, RequestHeader, ResponseHeader, Seal
 from wideep.edge.config import Config
-from wideep.firmware_bridge.broker import Connection
+from wideep.firmware_bridge.connection import Connection
 from wideep.firmware_bridge.topics import ONLINE, Topics
 
 # MQTT 3.1.1 does not tell a broker's packet limit, so greetings of these sizes find it out.

@@ -157,7 +157,7 @@ class Score(Struct, frozen=True):
 
 
 class Extract(Struct, frozen=True):
-    """A point with its readings, which `survey_file` turns into rows."""
+    """A point with its readings, which `survey.export` turns into rows."""
 
     point: Point
     sources: list[str]  # those that listened then, and that still stand where they stood

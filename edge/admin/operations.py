@@ -20,9 +20,9 @@ from wideep.edge.admin.historian import Historian
 from wideep.edge.admin.messages import OPERATIONS, Answer, Asked, Operation
 from wideep.edge.admin.models import ModelShelf
 from wideep.edge.admin.nearby import Nearby
-from wideep.edge.admin.recorder import Recorder
 from wideep.edge.admin.site_files import SiteFiles
-from wideep.edge.admin.survey import StoredSurvey
+from wideep.edge.admin.survey.recorder import Recorder
+from wideep.edge.admin.survey.stored import StoredSurvey
 from wideep.edge.gateway import Gateway
 from wideep.edge.health.checkup import health
 from wideep.edge.state.damage import DiskError, disk_errors

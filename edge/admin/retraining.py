@@ -10,7 +10,7 @@ from wideep.core.errors import WideepError
 from wideep.core.wording import counted
 from wideep.edge.admin import messages
 from wideep.edge.admin.messages import Call, Check, Push, Request, Score, Selection
-from wideep.edge.admin.survey_file import save_survey
+from wideep.edge.admin.survey.export import save_survey
 
 Scores = dict[int, Score]
 Train = Callable[[Path, Path], None]  # reads a survey file, and writes a model file

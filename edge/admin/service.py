@@ -11,11 +11,11 @@ from typing import Any
 import msgspec
 
 from wideep.core.errors import WideepError
-from wideep.edge.admin import envelope, keys
-from wideep.edge.admin.envelope import HELLO, Refusal, RequestHeader, ResponseHeader
-from wideep.edge.admin.gate import Exchange, Gate
 from wideep.edge.admin.messages import MAX_REQUEST_BYTES, OPERATIONS
 from wideep.edge.admin.operations import Operations
+from wideep.edge.admin.signing import envelope, keys
+from wideep.edge.admin.signing.envelope import HELLO, Refusal, RequestHeader, ResponseHeader
+from wideep.edge.admin.signing.gate import Exchange, Gate
 from wideep.edge.gateway import Gateway
 
 TICK_S = 0.25

@@ -6,8 +6,8 @@ from msgspec import Struct
 from wideep.core.arrays import Floats
 from wideep.core.places import Places
 from wideep.core.site import Site
-from wideep.edge.admin.coverage import REACH_M
 from wideep.edge.admin.messages import MAX_PLAN_BYTES
+from wideep.edge.admin.survey.coverage import REACH_M
 
 MAX_LIKELY = 300
 LEAST_OF_LIKELIEST = 0.01

@@ -129,6 +129,8 @@ def test_readings_get_a_fix_a_window_and_tracking_steadies_them(simulated, tmp_p
 def test_evaluate_writes_a_report_that_holds_its_figures(simulated, tmp_path):
     accuracy = wideep.evaluate(simulated.model, simulated.survey_path, report=tmp_path / "report.html")
     assert f"{accuracy.mean_m:.2f}" in (tmp_path / "report.html").read_text(encoding="utf-8")
+    wideep.evaluate(simulated.model, simulated.survey_path, track=True, report=tmp_path / "report.html")
+    assert "tracked over time" in (tmp_path / "report.html").read_text(encoding="utf-8")
 
 
 def test_evaluate_says_when_a_file_has_no_true_places(model):

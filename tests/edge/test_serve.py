@@ -13,8 +13,9 @@ from benchmarks.processes import program
 from tests.fixtures.broker import next_json, next_on, reporting, wait_for
 from wideep.core.errors import WideepError
 from wideep.core.files import read_readings
-from wideep.edge.admin import keys
-from wideep.firmware_bridge.broker import Broker, Connection
+from wideep.edge.admin.signing import keys
+from wideep.firmware_bridge.broker import Broker
+from wideep.firmware_bridge.connection import Connection
 from wideep.firmware_bridge.topics import Topics
 
 

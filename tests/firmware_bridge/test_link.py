@@ -9,7 +9,8 @@ import pytest
 from benchmarks.processes import program
 from tests.fixtures.broker import next_on
 from wideep.core.errors import WideepError
-from wideep.firmware_bridge.broker import Broker, Connection
+from wideep.firmware_bridge.broker import Broker
+from wideep.firmware_bridge.connection import Connection
 from wideep.firmware_bridge.link import Link
 from wideep.firmware_bridge.outbox import MAX_BACKLOG_BYTES, wire_topic
 

@@ -12,7 +12,8 @@ from wideep.cli.commands.provision import app
 from wideep.core.errors import WideepError
 from wideep.firmware_bridge import board_image
 from wideep.firmware_bridge.accounts import RESERVED, password_line
-from wideep.firmware_bridge.broker import Broker, Connection
+from wideep.firmware_bridge.broker import Broker
+from wideep.firmware_bridge.connection import Connection
 from wideep.firmware_bridge.topics import Topics
 
 ACL = ROOT / "deploy" / "mosquitto" / "acl"

@@ -14,7 +14,7 @@ from benchmarks.rig import Rig
 from tests.fixtures.site import CORNERS, NOTHING, level_dbm
 from wideep.edge.admin import messages
 from wideep.edge.admin.operations import Operations
-from wideep.edge.admin.survey_file import readings_of
+from wideep.edge.admin.survey.export import readings_of
 from wideep.edge.config import Config, History
 
 RELEASES = ["0.1.0"]

@@ -16,7 +16,7 @@ from wideep.edge.admin import messages
 from wideep.edge.admin.retraining import Train, retrain
 from wideep.edge.config import Config, HomeAssistant, Http
 from wideep.edge.web.access import print_link
-from wideep.firmware_bridge.broker import Connection
+from wideep.firmware_bridge.connection import Connection
 from wideep.firmware_bridge.simulator.building import office
 from wideep.firmware_bridge.simulator.crowd import Crowd
 from wideep.firmware_bridge.simulator.radio import Radio

@@ -9,7 +9,7 @@ import numpy as np
 
 from wideep.edge.admin import messages
 from wideep.edge.admin.messages import AddDevices, Call, Enrolment, SetSite, StartRecording, Upload
-from wideep.edge.admin.recording import POINT_S, Recording
+from wideep.edge.admin.survey.recording import POINT_S, Recording
 from wideep.edge.state.records import Place
 from wideep.edge.state.store import Store
 from wideep.firmware_bridge.simulator.building import Building

@@ -4,9 +4,9 @@ from cryptography.hazmat.primitives.asymmetric.x25519 import X25519PrivateKey
 from hypothesis import given
 from hypothesis import strategies as st
 
-from wideep.edge.admin import envelope, keys
-from wideep.edge.admin.envelope import Refusal, RequestHeader, Seal
-from wideep.edge.admin.gate import FRESH_S, MAX_TRANSFERS, Exchange, Gate
+from wideep.edge.admin.signing import envelope, keys
+from wideep.edge.admin.signing.envelope import Refusal, RequestHeader, Seal
+from wideep.edge.admin.signing.gate import FRESH_S, MAX_TRANSFERS, Exchange, Gate
 
 KEY, TOPIC = keys.new_key(), "wideep/home/gateway/request/where"
 

@@ -18,7 +18,8 @@ from tests.fixtures.site import CORNERS, GRID, Air
 from wideep.core.errors import WideepError
 from wideep.edge.config import load_config
 from wideep.firmware_bridge.accounts import password_line
-from wideep.firmware_bridge.broker import Broker, Connection
+from wideep.firmware_bridge.broker import Broker
+from wideep.firmware_bridge.connection import Connection
 from wideep.installation import init_site
 
 DEPLOY = Path(__file__).parents[3] / "deploy"

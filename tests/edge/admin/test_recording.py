@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 
 from wideep.core.site import Site, Zone
-from wideep.edge.admin.coverage import REACH_M, coverage
 from wideep.edge.admin.messages import Coverage, StartRecording
-from wideep.edge.admin.recording import Recording
+from wideep.edge.admin.survey.coverage import REACH_M, coverage
+from wideep.edge.admin.survey.recording import Recording
 from wideep.edge.state.records import Place, Point
 
 

@@ -14,8 +14,9 @@ from tests.fixtures.site import NOTHING, Air, hall_model
 from wideep.core import model_file
 from wideep.core.errors import WideepError
 from wideep.core.model import SelfTest
-from wideep.edge.admin import envelope, keys, messages
+from wideep.edge.admin import messages
 from wideep.edge.admin.client import Client
+from wideep.edge.admin.signing import envelope, keys
 from wideep.edge.config import Admin
 
 IRK = "ec0234a357c8ad05341010a60a397d9b"

@@ -15,8 +15,9 @@ from tests.fixtures.models import mean_model
 from wideep.core import model_file
 from wideep.core.files import read_readings, read_scans
 from wideep.core.places import Places
-from wideep.edge.admin import keys, messages
+from wideep.edge.admin import messages
 from wideep.edge.admin.client import Client
+from wideep.edge.admin.signing import keys
 from wideep.edge.config import Admin, Config
 from wideep.firmware_bridge.replay import replay
 from wideep.firmware_bridge.simulator import plan

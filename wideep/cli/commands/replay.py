@@ -32,7 +32,7 @@ def replay(
 
     from wideep.core.files import read_readings
     from wideep.edge.config import load_config
-    from wideep.firmware_bridge.broker import Connection
+    from wideep.firmware_bridge.connection import Connection
     from wideep.firmware_bridge.replay import Stretch, replay
     from wideep.firmware_bridge.topics import Topics
     from wideep.firmware_bridge.wire import iso_time

@@ -171,7 +171,7 @@ def pull(
     output: Annotated[Path | None, typer.Option("--output", "-o", help="By default survey.csv.")] = None,
 ) -> None:
     """Save the survey's raw readings, as a file that `wideep train` reads."""
-    from wideep.edge.admin.survey_file import save_survey
+    from wideep.edge.admin.survey.export import save_survey
 
     output = output or unused("survey.csv")
     extracts = call(messages.SURVEY_PULL, messages.Selection())

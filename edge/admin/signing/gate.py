@@ -12,8 +12,8 @@ from dataclasses import dataclass, field
 from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PublicKey
 from cryptography.hazmat.primitives.asymmetric.x25519 import X25519PrivateKey
 
-from wideep.edge.admin import envelope
-from wideep.edge.admin.envelope import Refusal, RequestHeader, ResponseHeader, Seal
+from wideep.edge.admin.signing import envelope
+from wideep.edge.admin.signing.envelope import Refusal, RequestHeader, ResponseHeader, Seal
 
 FRESH_S = 60
 MAX_TRANSFERS = 4

@@ -10,11 +10,11 @@ from wideep.core.metrics import errors_m, mislabelled
 from wideep.core.names import LABEL_KEYS
 from wideep.core.scans import Scans
 from wideep.core.windows import assemble
-from wideep.edge.admin.coverage import coverage
-from wideep.edge.admin.labelling import spelled
 from wideep.edge.admin.messages import Check, Extract, Points, Relabel, Request, Score, Selection, Survey
 from wideep.edge.admin.models import ModelShelf
-from wideep.edge.admin.survey_file import readings_of
+from wideep.edge.admin.survey.coverage import coverage
+from wideep.edge.admin.survey.export import readings_of
+from wideep.edge.admin.survey.labelling import spelled
 from wideep.edge.gateway import Gateway
 from wideep.edge.state.records import Place, Point
 from wideep.edge.state.store import Store

@@ -8,10 +8,10 @@ from msgspec.structs import replace
 
 from wideep.core.errors import WideepError
 from wideep.core.wording import listed
-from wideep.edge.admin.labelling import fitted
 from wideep.edge.admin.messages import Progress, Request, StartRecording, StopRecording, TurnCorner
-from wideep.edge.admin.recording import MAX_READINGS, Recording
-from wideep.edge.admin.survey import find_points
+from wideep.edge.admin.survey.labelling import fitted
+from wideep.edge.admin.survey.recording import MAX_READINGS, Recording
+from wideep.edge.admin.survey.stored import find_points
 from wideep.edge.gateway import Gateway
 from wideep.edge.intake import Heard
 from wideep.edge.state.damage import disk_errors

@@ -1,0 +1,1 @@
+"""How a request proves that it comes from an administrator, and stays secret on the broker."""

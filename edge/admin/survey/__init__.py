@@ -1,0 +1,1 @@
+"""The gateway's survey: recording its points, keeping them, and handing them out."""
