@@ -30,7 +30,7 @@ Trainer = Callable[[list[Floats], PaperRecipe, np.random.Generator], list[Tied]]
 GROUP_FLOATS = 600_000  # weights and activations trained at once: about what a core's cache holds
 WORKERS = min(os.cpu_count() or 1, 8)
 # For the forecast: what one core does in a second, and when a stage usually stops.
-PRODUCTS_PER_S, UPDATES_PER_S, USUAL_SPANS = 3e10, 3e8, 4
+PRODUCTS_PER_S, UPDATES_PER_S, USUAL_SPANS = 1.5e10, 2e8, 4
 LONG_S, HUGE_BYTES, MOST_BYTES = 120, 100e6, 2e9
 FOLDS, HELD_OUT_SCANS = 5, 600
 
