@@ -9,7 +9,7 @@ export WIDEEP_DATA ?= $(abspath $(wildcard ../shared/data))
 
 setup: .venv/installed
 
-.venv/installed: pyproject.toml setup.py core/assembler.py $(wildcard core/native/*)
+.venv/installed: pyproject.toml setup.py core/assembler.py $(wildcard core/native/* core/native/*/*)
 	test -d .venv || $(PYTHON) -m venv .venv
 	$(BIN)/pip install --quiet --editable '.[dev]'
 	touch $@

@@ -27,8 +27,9 @@ setup(
     ext_modules=[
         Pybind11Extension(
             "wideep.core._native",
-            sorted(map(str, NATIVE.glob("*.cpp"))),
-            depends=sorted(map(str, NATIVE.glob("*.h"))),
+            sorted(map(str, NATIVE.rglob("*.cpp"))),
+            depends=sorted(map(str, NATIVE.rglob("*.h"))),
+            include_dirs=[str(NATIVE)],
             cxx_std=17,
             extra_compile_args=FLAGS,
         ),

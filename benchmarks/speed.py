@@ -33,7 +33,7 @@ class Limit:
 def limits(kernel: str, weights: int) -> tuple[Limit, Limit]:
     """For int8 weights, and for floats."""
     with tempfile.TemporaryDirectory() as folder:
-        chosen = f'-DKERNEL_FILE="kernel_{kernel}.cpp"', f"-DKERNEL_PRIMITIVES={PRIMITIVES[kernel]}"
+        chosen = f'-DKERNEL_FILE="kernels/{kernel}.cpp"', f"-DKERNEL_PRIMITIVES={PRIMITIVES[kernel]}"
         compiler = [
             "c++",
             "-std=c++17",

@@ -51,7 +51,7 @@ class PackedCells:
 @dataclass(frozen=True)
 class _Layout:
     lanes: int
-    in_pairs: bool  # see native/kernel_neon.cpp
+    in_pairs: bool  # see native/kernels/neon.cpp
     wide: bool
 
     @property

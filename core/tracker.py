@@ -1,4 +1,4 @@
-"""The tracker: fixes that follow each device through time. The work is done in native/tracker*."""
+"""The tracker: fixes that follow each device through time. The work is done in native/tracker/."""
 
 import logging
 from dataclasses import dataclass

@@ -1,7 +1,7 @@
 // The `fuse` stage: the kernel, Bayes' rule and the centroid, over a model's cells.
 #pragma once
 
-#include "kernel.h"
+#include "kernels/kernel.h"
 
 namespace wideep {
 

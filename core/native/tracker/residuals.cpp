@@ -1,4 +1,4 @@
-#include "tracker_residuals.h"
+#include "tracker/residuals.h"
 
 namespace wideep {
 namespace {

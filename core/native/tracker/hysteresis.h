@@ -3,7 +3,7 @@
 
 #include <numeric>
 
-#include "kernel.h"
+#include "kernels/kernel.h"
 
 namespace wideep {
 

@@ -1,5 +1,5 @@
-// The primitives in AVX-512 with VNNI. kernel_portable.cpp says what each one does.
-#include "kernel.h"
+// The primitives in AVX-512 with VNNI. portable.cpp says what each one does.
+#include "kernels/kernel.h"
 
 #ifdef WIDEEP_X86
 #ifdef WIDEEP_GCC  // version 12 warns of the undefined vectors in its own header
@@ -10,7 +10,7 @@
 
 WIDEEP_BEGIN_TARGET("avx512f,avx512bw,avx512vnni")
 
-#include "kernel_of.h"
+#include "kernels/kernel_of.h"
 
 namespace wideep {
 namespace {

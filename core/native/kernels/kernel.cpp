@@ -1,5 +1,5 @@
 // Asks the CPU which kernels it can run.
-#include "kernel.h"
+#include "kernels/kernel.h"
 
 #if defined(_WIN32)
 #include <intrin.h>

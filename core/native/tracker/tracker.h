@@ -4,11 +4,11 @@
 #include <optional>
 
 #include "localizer.h"
-#include "tracker_drift.h"
-#include "tracker_filter.h"
-#include "tracker_habits.h"
-#include "tracker_hysteresis.h"
-#include "tracker_radius.h"
+#include "tracker/drift.h"
+#include "tracker/filter.h"
+#include "tracker/habits.h"
+#include "tracker/hysteresis.h"
+#include "tracker/radius.h"
 
 namespace wideep {
 

@@ -1,4 +1,4 @@
-#include "tracker_drift.h"
+#include "tracker/drift.h"
 
 namespace wideep {
 namespace {

@@ -1,11 +1,11 @@
 // The kernel for every 64-bit ARM: the Raspberry Pi 3 and 4, and the Jetson Nano.
-#include "kernel.h"
+#include "kernels/kernel.h"
 
 #ifdef WIDEEP_ARM
 #include <arm_neon.h>
 
-#include "kernel_of.h"
-#include "neon.h"
+#include "kernels/kernel_of.h"
+#include "kernels/neon.h"
 
 namespace wideep {
 namespace {

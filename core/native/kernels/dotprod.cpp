@@ -1,5 +1,5 @@
 // The kernel for ARM with the dot product: the Raspberry Pi 5, the Jetson Orin, and Macs.
-#include "kernel.h"
+#include "kernels/kernel.h"
 
 #ifdef WIDEEP_ARM
 #include <arm_neon.h>
@@ -10,8 +10,8 @@ WIDEEP_BEGIN_TARGET("dotprod")
 WIDEEP_BEGIN_TARGET("arch=armv8.2-a+dotprod")
 #endif
 
-#include "kernel_of.h"
-#include "neon.h"
+#include "kernels/kernel_of.h"
+#include "kernels/neon.h"
 
 namespace wideep {
 namespace {

@@ -1,12 +1,12 @@
-// The primitives in AVX2. kernel_portable.cpp says what each one does.
-#include "kernel.h"
+// The primitives in AVX2. portable.cpp says what each one does.
+#include "kernels/kernel.h"
 
 #ifdef WIDEEP_X86
 #include <immintrin.h>
 
 WIDEEP_BEGIN_TARGET("avx2")
 
-#include "kernel_of.h"
+#include "kernels/kernel_of.h"
 
 namespace wideep {
 namespace {

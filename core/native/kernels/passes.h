@@ -4,7 +4,7 @@
 // tests/core/reference.py is the same arithmetic in NumPy, and every kernel must match it bit for bit.
 #pragma once
 
-#include "kernel.h"
+#include "kernels/kernel.h"
 
 namespace wideep {
 namespace {

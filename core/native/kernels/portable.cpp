@@ -1,5 +1,5 @@
 // The primitives in plain C++, for any CPU. This is also their definition: the others do exactly the same.
-#include "kernel_of.h"
+#include "kernels/kernel_of.h"
 
 namespace wideep {
 namespace {

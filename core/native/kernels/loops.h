@@ -1,7 +1,7 @@
 // The float loops before and after the passes. They are plain C++, which each kernel compiles for itself.
 #pragma once
 
-#include "kernel.h"
+#include "kernels/kernel.h"
 
 namespace wideep {
 namespace {

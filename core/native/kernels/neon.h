@@ -1,7 +1,7 @@
-// The primitives that both ARM kernels share. kernel_portable.cpp says what each one does.
+// The primitives that both ARM kernels share. portable.cpp says what each one does.
 #pragma once
 
-#include "kernel.h"
+#include "kernels/kernel.h"
 
 namespace wideep {
 namespace {

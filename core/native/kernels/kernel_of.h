@@ -1,8 +1,8 @@
-// Puts a kernel together. Each kernel_*.cpp includes this after it has chosen its instruction set.
+// Puts a kernel together. Each kernel's file includes this after it has chosen its instruction set.
 #pragma once
 
-#include "loops.h"
-#include "passes.h"
+#include "kernels/loops.h"
+#include "kernels/passes.h"
 
 namespace wideep {
 namespace {

@@ -6,7 +6,7 @@
 
 #include <array>
 
-#include "kernel.h"
+#include "kernels/kernel.h"
 
 namespace wideep {
 

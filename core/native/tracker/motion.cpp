@@ -1,7 +1,8 @@
-#include "tracker_motion.h"
+#include "tracker/motion.h"
 
 #include <map>
 #include <set>
+#include <tuple>
 
 namespace wideep {
 namespace {

@@ -1,4 +1,4 @@
-#include "tracker_gait.h"
+#include "tracker/gait.h"
 
 #include <numeric>
 

@@ -6,8 +6,8 @@
 
 #include <array>
 
-#include "tracker_residuals.h"
-#include "tracker_spot.h"
+#include "tracker/residuals.h"
+#include "tracker/spot.h"
 
 namespace wideep {
 

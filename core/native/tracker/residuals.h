@@ -1,7 +1,7 @@
 // How a scan differs from the radio map at the place where it was found.
 #pragma once
 
-#include "kernel.h"
+#include "kernels/kernel.h"
 
 namespace wideep {
 

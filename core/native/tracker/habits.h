@@ -4,7 +4,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "tracker_spot.h"
+#include "tracker/spot.h"
 
 namespace wideep {
 

@@ -1,4 +1,4 @@
-#include "tracker_filter.h"
+#include "tracker/filter.h"
 
 namespace wideep {
 namespace {

@@ -1,6 +1,6 @@
 // The tracker's binding. core/tracker.py is its only user, and checks what users give.
 #include "binding.h"
-#include "tracker.h"
+#include "tracker/tracker.h"
 
 namespace py = pybind11;
 

@@ -1,8 +1,8 @@
 // One device's posterior over time, by the motion prior or by the paper's mean of the last n likelihoods.
 #pragma once
 
-#include "tracker_gait.h"
-#include "tracker_motion.h"
+#include "tracker/gait.h"
+#include "tracker/motion.h"
 
 namespace wideep {
 
