@@ -22,8 +22,8 @@ STRONGEST_DBM = 50
 class Localizer:
     """Locates scans with one model. Any number of threads may share it.
 
-    A scan is one row of RSS in dBm, with a column for each of `sources` and NaN where unheard. `offline`
-    marks sources that could not have been heard: one row for each scan, or one for all.
+    A scan is one row of RSS in dBm, with a column for each of `sources` and NaN or 0 where unheard.
+    `offline` marks sources that could not have been heard: one row for each scan, or one for all.
 
     `kernel` is one of KERNELS; the default is $WIDEEP_KERNEL, or else the fastest. A large batch uses up to
     `threads` threads, by default one for each core. `skip=False` scores even the cells that cannot matter.
@@ -53,27 +53,27 @@ class Localizer:
         if backend == "onnxruntime":
             from wideep.core.onnx_backend import OnnxScorer
 
-            self._scorer: OnnxScorer | None = OnnxScorer(model, provider, self._threads)
+            self.scorer: OnnxScorer | None = OnnxScorer(model, provider, self._threads)
         elif backend != "native":
             raise WideepError(f"there is no backend {backend!r}; choose native or onnxruntime")
         elif provider:
             raise WideepError(f"the provider {provider} needs the onnxruntime backend")
         else:
-            self._scorer = None
+            self.scorer = None
         bank = packing.pack_bank(model, self.kernel)
         self.native = _native.Localizer(self.kernel, bank, packing.pack_cells(model))
 
     def locate(self, rss: ArrayLike, offline: ArrayLike | None = None) -> Fixes:
         """A fix for each scan, on its own."""
-        return Fixes(self.native.locate(*self.batch(rss, offline), self._threads, self._skip), self.cells)
+        return Fixes(self.native.locate(*self._batch(rss, offline), self._threads, self._skip), self.cells)
 
     def posterior(self, rss: ArrayLike, offline: ArrayLike | None = None) -> Floats:
         """[n, N]: how likely each scan is to come from each cell."""
-        return self.native.posterior(*self.batch(rss, offline), self._threads)
+        return self.native.posterior(*self._batch(rss, offline), self._threads)
 
     def score(self, rss: ArrayLike, offline: ArrayLike | None = None) -> Floats:
         """[n, N]: the distance from each scan to what each cell's autoencoder makes of it."""
-        return self.native.score(*self.batch(rss, offline), self._threads)
+        return self.native.score(*self._batch(rss, offline), self._threads)
 
     def fuse(self, distance: ArrayLike, rss: ArrayLike, offline: ArrayLike | None = None) -> Fixes:
         """The fixes for scans that are scored already."""
@@ -96,10 +96,10 @@ class Localizer:
                 "at training; train it again"
             )
 
-    def batch(self, rss: ArrayLike, offline: ArrayLike | None) -> tuple[Floats, Bools | None, Floats | None]:
+    def _batch(self, rss: ArrayLike, offline: ArrayLike | None) -> tuple[Floats, Bools | None, Floats | None]:
         """What a native call takes: the checked scans, and their distances if another backend scores."""
         rss_dbm, mask = self.checked(rss, offline)
-        return rss_dbm, mask, self._scorer(rss_dbm, mask) if self._scorer else None
+        return rss_dbm, mask, self.scorer(rss_dbm, mask) if self.scorer else None
 
     def checked(self, rss: ArrayLike, offline: ArrayLike | None) -> tuple[Floats, Bools | None]:
         width = len(self.sources)
@@ -112,11 +112,14 @@ class Localizer:
                 f"rss has shape {list(rss_dbm.shape)}, and the model needs [n, {width}]: "
                 "a column for each of localizer.sources"
             )
-        if (at := _native.first_above(rss_dbm, STRONGEST_DBM)) >= 0:
-            raise WideepError(
-                f"row {at // width} has {rss_dbm.flat[at]:g} dBm for {self.sources[at % width]}, "
-                "which no radio hears; write NaN for a source that was not heard"
-            )
+        if not _native.all_negative(rss_dbm):
+            if len(too_strong := np.argwhere(rss_dbm > STRONGEST_DBM)):
+                row, column = too_strong[0]
+                raise WideepError(
+                    f"row {row} has {rss_dbm[row, column]:g} dBm for {self.sources[column]}, "
+                    "which no radio hears; write NaN for a source that was not heard"
+                )
+            rss_dbm = np.where(rss_dbm == 0, np.float32(np.nan), rss_dbm)
         if offline is None:
             return rss_dbm, None
         mask = np.asarray(offline)

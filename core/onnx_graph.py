@@ -61,6 +61,7 @@ def localizer_graph(model: Model, *, score_only: bool = False) -> onnx.ModelProt
     """From `rss` and `offline` to `distance`, and unless `score_only` to `posterior` and `xy`."""
     graph, sources, cells = Graph(), len(model.sources), len(model.cells)
     rss, offline = graph.input("rss", np.float32, sources), graph.input("offline", np.bool_, sources)
+    rss = graph("Where", graph("Equal", rss, 0.0), packing.SILENCE_DBM, rss)
     online = graph("Cast", graph("Not", offline), to=TensorProto.FLOAT)
     x = graph("Mul", scaled(graph, model, rss), online)
     distance = _distance(graph, model, x, online)

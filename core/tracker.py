@@ -1,6 +1,7 @@
 """The tracker: fixes that follow each device through time. The work is done in native/tracker/."""
 
 import logging
+import math
 from dataclasses import dataclass
 from threading import Lock
 from typing import Annotated, TypeVar
@@ -75,18 +76,20 @@ class Tracker:
             localizer = self.localizer
             rss, mask = localizer.checked(rss_dbm, offline)
             try:
-                slot = np.broadcast_to(slots, len(rss))
+                slot = np.broadcast_to(np.array(slots), len(rss))  # a copy, which no other thread can alter
                 times = np.broadcast_to(np.asarray(time_s, np.float64), len(rss))
                 last = None if ends is None else np.broadcast_to(ends, len(rss))
-            except ValueError as error:
+            except (TypeError, ValueError) as error:
                 raise WideepError(f"each of the {len(rss)} scans needs a slot and a time: {error}") from None
             if not np.isfinite(times).all():
                 raise WideepError("time_s must be finite numbers of seconds")
-            score = None if localizer.backend == "native" else localizer.score
-            return Fixes(self._native.update(_in_range(slot), times, rss, mask, last, score), localizer.cells)
+            records = self._native.update(_in_range(slot), times, rss, mask, last, localizer.scorer)
+            return Fixes(records, localizer.cells)
 
     def expire(self, now_s: float) -> tuple[Ints, Fixes]:
         """The slots that have turned `stale` or `away` since the last call, and their fixes."""
+        if math.isnan(now_s):
+            raise WideepError("now_s must be a number of seconds")
         with self._lock:
             slots, records = self._native.expire(now_s)
             return slots, Fixes(records, self.localizer.cells)
@@ -131,8 +134,10 @@ class Tracker:
         """Carries every device over to another model, or to the same one with its zones redrawn."""
         native = self._build(localizer)
         with self._lock:
-            same_map = localizer.model.bank is self.localizer.model.bank
-            native.inherit(self._native, _nearest(self.localizer.cells, localizer.cells), same_map)
+            old, new = self.localizer.model, localizer.model
+            same_map = old.bank is new.bank and old.scale is new.scale
+            heirs = np.arange(len(new.cells), dtype=np.int32) if same_map else _nearest(old.cells, new.cells)
+            native.inherit(self._native, heirs, same_map)
             self.localizer, self._native = localizer, native
 
     def _build(self, localizer: Localizer) -> _native.Tracker:

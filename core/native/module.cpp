@@ -94,7 +94,7 @@ auto per_cell(Fill fill) {
     Array<float> result({batch.count, size_t(cells.count())});
     float* out = result.mutable_data();
     {
-      py::gil_scoped_release unlocked;
+      const WithoutGil unlocked;
       const auto visit = [&](size_t row, const Evidence& scan) {
         fill(cells, scan, out + row * cells.count());
       };
@@ -112,21 +112,21 @@ Array<Fix> locate(const Localizer& self, const Array<float>& rss_dbm,
   Array<Fix> result(batch.count);
   Fix* out = result.mutable_data();
   {
-    py::gil_scoped_release unlocked;
+    const WithoutGil unlocked;
     const auto visit = [&](size_t row, const Evidence& scan) { out[row] = cells.fuse(scan); };
     self.score_each(batch, skip ? Scoring::kForOneFix : Scoring::kEveryCell, visit, threads);
   }
   return result;
 }
 
-// Where the first value above `limit` is, or -1.
-py::ssize_t first_above(const Array<float>& values, float limit) {
+// In one pass, since every call makes it. NaN counts as negative.
+bool all_negative(const Array<float>& values) {
   const float* data = values.data();
   const py::ssize_t size = values.size();
   int any = 0;
 #pragma omp simd reduction(| : any)
-  for (py::ssize_t i = 0; i < size; ++i) any |= data[i] > limit;
-  return any ? std::find_if(data, data + size, [limit](float value) { return value > limit; }) - data : -1;
+  for (py::ssize_t i = 0; i < size; ++i) any |= data[i] >= 0;
+  return !any;
 }
 
 }  // namespace
@@ -154,7 +154,7 @@ PYBIND11_MODULE(_native, module) {
   for (const Kernel* kernel : kernels()) lanes[kernel->name] = kernel->lanes;
   module.attr("LANES") = lanes;
 
-  module.def("first_above", first_above);
+  module.def("all_negative", all_negative);
   py::class_<Localizer>(module, "Localizer")
       .def(py::init(&localizer_of))
       .def("score", per_cell([](const Cells& cells, const Evidence& scan, float* out) {

@@ -1,3 +1,5 @@
+import subprocess
+import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
@@ -7,10 +9,12 @@ import pytest
 
 from tests.core import reference
 from tests.fixtures.models import mean_model, random_model
+from wideep.core import model_file
 from wideep.core.errors import WideepError
 from wideep.core.fixes import Fixes
 from wideep.core.localizer import KERNELS, Localizer, with_self_test
 from wideep.core.places import Places
+from wideep.core.tracker import Tracker
 
 NAN = np.nan
 LEVELS = [[-40, -70, -80], [-70, -40, -80], [-80, -70, -40]]
@@ -37,7 +41,7 @@ def test_an_offline_source_is_no_evidence_and_an_unheard_one_is():
     assert localizer.locate([-30, -70, -80], [True, False, False]).sources.tolist() == [2]
 
 
-@pytest.mark.parametrize("silence", [NAN, -200, -np.inf])
+@pytest.mark.parametrize("silence", [NAN, 0, -200, -np.inf])
 def test_a_scan_that_hears_nothing_has_no_place(silence):
     fixes = rooms().locate([silence] * 3)
     assert np.isnan([*fixes.xy[0], *fixes.radius_m]).all()
@@ -98,6 +102,28 @@ def test_python_threads_may_share_a_localizer():
     with ThreadPoolExecutor(4) as pool:
         parts = list(pool.map(locate, np.split(rss, 4)))
     np.testing.assert_array_equal(np.concatenate(parts), localizer.locate(rss).xy)
+
+
+def test_a_program_exits_cleanly_while_a_daemon_thread_is_in_the_core(tmp_path):
+    model_file.save(rooms().model, tmp_path / "rooms.wideep")
+    program = """
+import threading, numpy, wideep
+localizer, rss, started = wideep.load("rooms.wideep"), numpy.full((5000, 3), -60.0), threading.Event()
+def work():
+    while True:
+        localizer.locate(rss)
+        started.set()
+threading.Thread(target=work, daemon=True).start()
+started.wait()
+"""
+    subprocess.run([sys.executable, "-c", program], cwd=tmp_path, check=True)
+
+
+def test_a_zero_is_unheard_as_in_files_and_stays_in_the_callers_array():
+    localizer, filled = rooms(), np.float32([[0, -70, -80], [-0.0, 3, -80]])
+    assert np.array_equal(localizer.score(filled), localizer.score([[NAN, -70, -80], [NAN, 3, -80]]))
+    assert Tracker(localizer).update([0, 1], 0, filled).sources.tolist() == [2, 2]
+    assert not filled[:, 0].any()
 
 
 def test_any_form_of_array_gives_the_same_fixes():

@@ -38,7 +38,8 @@ def test_the_graph_is_standard_and_follows_the_equations(name):
 
     rss, offline = reference.random_scans(model, 20)
     rss[0] = np.nan
-    xy, posterior, distance = run(graph.SerializeToString(), rss, offline)
+    zero_filled = np.where(np.arange(20)[:, None] < 10, np.nan_to_num(rss, neginf=0), rss)
+    xy, posterior, distance = run(graph.SerializeToString(), zero_filled, offline)
     np.testing.assert_allclose(distance, reference.real_distance(model, rss, offline), atol=1e-4)
     np.testing.assert_allclose(posterior, reference.posterior(model, distance, rss, offline), atol=1e-3)
     assert np.isnan(xy[0]).all()

@@ -215,6 +215,18 @@ def test_another_model_takes_over_positions_and_habits():
     assert error_m(tracker.update(3, 131, levels(WEST) - 10), WEST) < 1.5
 
 
+def test_the_radius_stays_honest_when_another_model_takes_over():
+    rss, tracker = scans_at(standing(WEST, 61)), Tracker(HALL)
+    before = tracker.update(0, np.arange(60), rss[:60])[-1]
+    tracker.swap(hall())
+    assert tracker.update(0, 60, rss[60]).radius_m > before.radius_m
+
+
+def test_a_time_that_is_no_number_ages_nobody():
+    with pytest.raises(WideepError, match="now_s"):
+        Tracker(HALL).expire(np.nan)
+
+
 def test_a_redrawn_zone_is_named_at_once_and_the_dot_stays():
     rss, tracker = scans_at(standing((8, 6), 31)), Tracker(HALL)
     tracker.update(0, np.arange(30), rss[:30])

@@ -42,7 +42,7 @@ Array<Fix> update(Tracker& self, const Array<int32_t>& slots, const Array<double
   Array<Fix> fixes(rows.scans.count);
   Fix* out = fixes.mutable_data();
   {
-    py::gil_scoped_release unlocked;
+    const WithoutGil unlocked;
     self.update(rows, scorer, out);
   }
   return fixes;

@@ -12,7 +12,8 @@ class Radius {
  public:
   // `alone` is the latest scan's own fix, and `scans` how many the track rests on.
   float update(const Fix& alone, float scans) {
-    const float gain = 1 / std::max(scans, std::min(++seen_, kLeastScans));
+    scans = std::min(scans, ++seen_);  // a track may have begun under another model
+    const float gain = 1 / std::max(scans, std::min(seen_, kLeastScans));
     const float dx = float(alone.x - last_x_), dy = float(alone.y - last_y_);
     if (seen_ > 1) scatter_m2_ += ((dx * dx + dy * dy) / 2 - scatter_m2_) * gain;
     last_x_ = alone.x, last_y_ = alone.y;
