@@ -41,13 +41,14 @@ void network_start(const settings_t *settings) {
     // The strongest access point, not the first: a fixed board then picks the same one, and so the same
     // channel, each time. With a password, an open network of the same name is refused.
     const char *password = settings->wifi_password ? settings->wifi_password : "";
-    wifi_config_t config = {0};
+    wifi_config_t config = {
+        .sta.scan_method = WIFI_ALL_CHANNEL_SCAN,
+        .sta.sort_method = WIFI_CONNECT_AP_BY_SIGNAL,
+        .sta.threshold.authmode = *password ? WIFI_AUTH_WPA2_PSK : WIFI_AUTH_OPEN,
+        .sta.sae_pwe_h2e = WPA3_SAE_PWE_BOTH,
+        .sta.bssid_set = settings->has_bssid,
+    };
     wifi_sta_config_t *station = &config.sta;
-    station->scan_method = WIFI_ALL_CHANNEL_SCAN;
-    station->sort_method = WIFI_CONNECT_AP_BY_SIGNAL;
-    station->threshold.authmode = *password ? WIFI_AUTH_WPA2_PSK : WIFI_AUTH_OPEN;
-    station->sae_pwe_h2e = WPA3_SAE_PWE_BOTH;
-    station->bssid_set = settings->has_bssid;
     memcpy(station->bssid, settings->bssid, sizeof station->bssid);
     // Either may fill its field, leaving no room for a final zero.
     memcpy(station->ssid, settings->wifi, strnlen(settings->wifi, sizeof station->ssid));
