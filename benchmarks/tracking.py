@@ -1,5 +1,6 @@
 """The tracker on real recordings: error, offsets, outages, zones and drift, and the cost of a step."""
 
+import itertools
 import time
 from collections.abc import Iterator
 from dataclasses import replace
@@ -220,6 +221,29 @@ def drift(office: Office) -> Iterator[Row]:
     yield Row("  others named; mean error", f"{others}; {np.mean(error_m):.2f} m")
 
 
+def exchanged(scans: Scans, first: int, second: int) -> Scans:
+    """The scans as they are, and then again after two sources have changed places."""
+    columns = np.arange(len(scans.sources))
+    columns[[first, second]] = second, first
+    rss_dbm, offline = (np.concatenate([one, one[:, columns]]) for one in (scans.rss_dbm, scans.offline))
+    return replace(scans[np.tile(np.arange(len(scans)), 2)], rss_dbm=rss_dbm, offline=offline)
+
+
+def exchanges(office: Office) -> Iterator[Row]:
+    walks, found_s, others, error_m = office.walks, [], 0, []
+    for pair in itertools.combinations(range(len(walks.sources)), 2):
+        scans = exchanged(walks, *pair)
+        named = named_sources(office.localizer, scans)
+        found_s.append(max(named.pop(walks.sources[column], np.inf) for column in pair) - len(walks))
+        others += len(named)
+        error_m.append(office.errors_m(scans)[len(walks) :].mean())
+    figure = f"{np.isfinite(found_s).sum()} of {len(found_s)}, median after {np.median(found_s):.0f} s"
+    yield Row("Two sniffers that changed places: both named", figure)
+    yield Row("  others named; mean error", f"{others}; {np.mean(error_m):.2f} m")
+    missed_m = np.array(error_m)[np.isinf(found_s)]
+    yield Row("  the worst mean error of a pair that was missed", f"{missed_m.max(initial=0):.2f} m")
+
+
 def other_sites() -> Iterator[Row]:
     for name, (trained, path) in OTHER_SITES.items():
         localizer = Localizer(model_file.load(model_path(trained)))
@@ -251,8 +275,8 @@ def speed(office: Office, devices: int = 5000, seconds: int = 10) -> Iterator[Ro
 
 def main() -> None:
     office = Office.load()
-    parts = [part(office) for part in (accuracy, jumps, offsets, bursts, outages, zones, drift, speed)]
-    for rows in (*parts, other_sites()):
+    parts = accuracy, jumps, offsets, bursts, outages, zones, drift, exchanges, speed
+    for rows in (*(part(office) for part in parts), other_sites()):
         for what, figure, target in rows:
             print(f"{what:56} {figure:44} {target and f'target: {target}'}".rstrip())
 

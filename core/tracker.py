@@ -48,6 +48,7 @@ class Drift:
     places: int
     drifted: bool
     masked: bool
+    in_place_of: str | None = None  # it stands where that source was surveyed, and is being read as it
 
 
 class Tracker:
@@ -120,11 +121,17 @@ class Tracker:
     def drift(self) -> list[Drift]:
         """An entry for each source of which there is evidence."""
         with self._lock:
-            found = (Drift(name, *self._native.drift(j)) for j, name in enumerate(self.localizer.sources))
-            return [drift for drift in found if drift.places]
+            found, names = [], self.localizer.sources
+            for column, name in enumerate(names):
+                residual_db, places, drifted, masked, occupant = self._native.drift(column)
+                if occupant != column:
+                    found.append(Drift(names[occupant], residual_db, places, True, masked, name))
+                elif places:
+                    found.append(Drift(name, residual_db, places, drifted, masked))
+            return found
 
     def clear_drift(self, source: str) -> None:
-        """Drops the evidence on a source, and unmasks it."""
+        """Drops the evidence on a source, unmasks it, and reads it as itself again."""
         with self._lock:
             for column, name in enumerate(self.localizer.sources):
                 if source_key(name) == source_key(source):

@@ -102,9 +102,8 @@ void Localizer::score_rows(const Batch& batch, size_t first, int count, Scoring 
   Evidence scans[kTile];
   for (int scan = 0; scan < count; ++scan) {
     const size_t row = first + scan;
-    const bool* offline = batch.offline ? batch.offline + row * batch.offline_stride : nullptr;
-    scans[scan] =
-        cells_.kernel->scale(bank_, batch.rss_dbm + row * sources, offline, levels + scan * (sources + 1));
+    scans[scan] = cells_.kernel->scale(bank_, batch.rss_dbm + row * sources, batch.offline_of(row),
+                                       levels + scan * (sources + 1));
     scans[scan].distance = distances + scan * padded;
   }
   if (batch.distance) {

@@ -13,6 +13,8 @@ struct Batch {
   const bool* offline;    // or null
   size_t offline_stride;  // M, or 0 if one row holds for all scans
   const float* distance;  // [count][N] if another backend has scored the scans, or else null
+
+  const bool* offline_of(size_t row) const { return offline ? offline + row * offline_stride : nullptr; }
 };
 
 enum class Scoring { kEveryCell, kForOneFix };

@@ -45,6 +45,39 @@ def test_two_sniffers_that_changed_places_are_both_named():
     assert named(watched(scans_at(WALK)[:, [0, 10, *range(2, 10), 1, 11]])[0]) == {"s1", "s10"}
 
 
+def stand_ins(tracker):
+    return {drift.source: drift.in_place_of for drift in tracker.drift() if drift.in_place_of}
+
+
+def exchanged(*pair):
+    rss = scans_at(WALK)
+    rss[:, pair] = rss[:, pair[::-1]]
+    return rss
+
+
+@pytest.mark.parametrize(("other", "start_s"), [(1, 300), (3, 300), (4, 4000)])
+def test_two_sniffers_that_change_places_are_read_as_one_another(other, start_s):
+    tracker, healthy = (watched(scans_at(WALK, seed=1))[0] for _ in range(2))
+    _, fixes = watched(exchanged(0, other), tracker, start_s)
+    expected = {"s0": f"s{other}", f"s{other}": "s0"}
+    assert (stand_ins(tracker), named(tracker), fixes.sources[-1]) == (expected, set(expected), 12)
+    assert np.abs(fixes.xy - watched(scans_at(WALK), healthy, start_s)[1].xy)[-30:].mean() < 0.1
+    tracker.clear_drift("s0")
+    assert named(tracker) == set()
+
+
+def test_an_exchanged_sniffer_that_goes_offline_is_the_one_left_out():
+    (tracker, _), (healthy, _) = watched(exchanged(0, 1)), watched(scans_at(WALK))
+    fix = tracker.update(1, 300, exchanged(0, 1)[0], np.arange(12) == 1)
+    assert np.array_equal(fix.xy, healthy.update(1, 300, scans_at(WALK)[0], np.arange(12) == 0).xy)
+
+
+def test_sniffers_that_are_changed_back_are_read_as_themselves():
+    tracker, _ = watched(exchanged(0, 1))
+    watched(scans_at(WALK, seed=1), tracker, start_s=300)
+    assert named(tracker) == set()
+
+
 def test_a_deaf_sniffer_is_named_and_an_offline_one_is_not():
     rss = np.where(FOURTH, np.nan, scans_at(WALK))
     assert named(watched(rss)[0]) == {"s4"}
@@ -68,6 +101,16 @@ def test_a_crowd_of_standing_tags_is_evidence_too():
     for second in range(30):
         tracker.update(np.arange(200), second, scans_at(xy, seed=second) - 12 * FOURTH)
     assert named(tracker) == {"s4"}
+
+
+def test_a_crowd_finds_an_exchange_and_follows_a_tag_into_a_bag():
+    xy, tracker = np.random.default_rng(0).uniform((0, 0), (24, 12), (300, 2)), Tracker(HALL)
+    for second in range(120):
+        rss = scans_at(xy, seed=second)[:, [4, 1, 2, 3, 0, *range(5, 12)]]
+        rss[:10] -= 12 * (second >= 90)
+        tracker.update(np.arange(300), second, rss)
+    assert stand_ins(tracker) == {"s0": "s4", "s4": "s0"}
+    assert np.median([tracker.offset_db(slot) for slot in range(10)]) == pytest.approx(-12, abs=2)
 
 
 def test_a_sniffer_that_is_put_back_is_trusted_again():

@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from benchmarks.tracking import Office, age_s, changes, named_sources
+from benchmarks.tracking import Office, age_s, changes, exchanged, named_sources
 from wideep.core.tracker import track_scans
 
 
@@ -25,6 +25,12 @@ def test_a_tag_10_db_weaker_costs_under_a_fifth(office):
     walks, late = office.walks, age_s(office.walks) >= 20
     weak = replace(walks, rss_dbm=walks.rss_dbm - 10, device=walks.stretches().astype(str))
     assert office.errors_m(weak)[late].mean() < 1.2 * office.errors_m(walks)[late].mean()
+
+
+def test_two_sniffers_are_named_though_the_fixes_move_to_suit_their_exchange(office):
+    localizer, scans = office.localizer, exchanged(office.walks, 1, 6)
+    assert set(named_sources(localizer, scans)) == {localizer.sources[1], localizer.sources[6]}
+    assert office.errors_m(scans)[-200:].mean() < 1.1 * office.errors_m(office.walks)[-200:].mean()
 
 
 def test_only_a_shifted_sniffer_is_named(office):

@@ -61,9 +61,9 @@ std::optional<Array<float>> posterior(Tracker& self, size_t slot) {
   return Array<float>(values.size(), values.data());
 }
 
-py::tuple drift(Tracker& self, int source) {
-  const Drift& found = self.drift().of(source);
-  return py::make_tuple(found.residual_db, found.places, found.drifted, found.masked);
+py::tuple drift(Tracker& self, int column) {
+  const Drift& found = self.drift(column);
+  return py::make_tuple(found.residual_db, found.places, found.drifted, found.masked, self.occupant(column));
 }
 
 }  // namespace
@@ -75,7 +75,7 @@ void bind_tracker(py::module_& module) {
       .def("expire", expire)
       .def("posterior", posterior)
       .def("drift", drift)
-      .def("clear_drift", [](Tracker& self, int source) { self.drift().clear(source); })
+      .def("clear_drift", &Tracker::clear_drift)
       .def("configure", [](Tracker& self, size_t slot,
                            py::handle record) { self.device(slot).overrides = overrides_of(record); })
       .def("forget", [](Tracker& self, size_t slot) { self.device(slot) = {}; })

@@ -3,9 +3,7 @@
 namespace wideep {
 namespace {
 
-constexpr float kLeastStayS = 2;
 constexpr float kMemoryS = 30;
-constexpr int kLeastPlaces = 6;
 // Packets get lost anywhere. A source counts as deaf at a place only if it hears less than this share.
 constexpr float kDeaf = 0.15f;
 
@@ -16,15 +14,13 @@ constexpr float kMendedDb = 4;
 // If more of a scan's sources than this share disagree, the map is at fault and masking cannot help.
 constexpr float kMostMasked = 0.25f;
 
-bool passed(double since_s, double time_s) { return std::abs(time_s - since_s) >= kLeastStayS; }
-
 }  // namespace
 
 void DriftWatch::observe(double time_s, float elapsed_s, Spot spot, const std::vector<Residual>& residuals) {
-  const float weight_s = std::min(elapsed_s, kLeastStayS / 2), keeps = 1 - weight_s / kMemoryS;
+  const float weight_s = weight_at_place_s(elapsed_s), keeps = 1 - weight_s / kMemoryS;
   for (const Residual& residual : residuals) {
     Record& record = records_[residual.source];
-    Place* place = place_at(record, time_s, spot);
+    Place* place = record.places.at(time_s, spot);
     if (!place) continue;
     place->seen_s = place->seen_s * keeps + weight_s, place->heard_s *= keeps;
     if (residual.heard) {
@@ -33,26 +29,14 @@ void DriftWatch::observe(double time_s, float elapsed_s, Spot spot, const std::v
     } else {
       place->unheard_db = residual.db;
     }
-    if (!passed(record.judged_s, time_s)) continue;
-    record.judged_s = time_s;
+    if (!record.judging.allows(time_s)) continue;
     summarise(record);
     judge(residual.source, residuals);
   }
 }
 
-// New places come in slowly, so that a crowd does not push each one out before it has said anything.
-DriftWatch::Place* DriftWatch::place_at(Record& record, double time_s, Spot spot) {
-  for (Place& place : record.places) {
-    if (place.spot.is_near(spot)) return &place;
-  }
-  if (!passed(record.admitted_s, time_s)) return nullptr;
-  Place& place = record.places[record.oldest] = {spot};
-  record.admitted_s = time_s, record.oldest = (record.oldest + 1) % kPlaces;
-  return &place;
-}
-
 void DriftWatch::summarise(Record& record) {
-  std::array<float, kPlaces> sizes_db;
+  std::array<float, Places<Place>::kCount> sizes_db;
   int count = 0;
   float sum_db = 0;
   for (const Place& place : record.places) {

@@ -1,13 +1,8 @@
-// Watches each source's residual, to find one that was moved, swapped or blocked.
-//
-// One spot can be 15 dB off the map for as long as a device stands on it, so the evidence is counted in
-// places, not in scans.
+// Watches each source's residual, to find one that was moved or blocked.
 #pragma once
 
-#include <array>
-
+#include "tracker/places.h"
 #include "tracker/residuals.h"
-#include "tracker/spot.h"
 
 namespace wideep {
 
@@ -28,20 +23,16 @@ class DriftWatch {
   const std::vector<uint8_t>& masked() const { return masked_; }
 
  private:
-  static constexpr int kPlaces = 12;
-
   struct Place {
     Spot spot;
     float seen_s = 0, heard_s = 0, heard_db = 0, unheard_db = 0;
   };
   struct Record {
-    std::array<Place, kPlaces> places;  // the latest
-    int oldest = 0;
-    double admitted_s = -kInfinity, judged_s = -kInfinity;
+    Places<Place> places;
+    Throttle judging;
     Drift drift;
   };
 
-  static Place* place_at(Record&, double time_s, Spot);
   static void summarise(Record&);
   void judge(int source, const std::vector<Residual>& peers);
 

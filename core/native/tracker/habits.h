@@ -36,18 +36,21 @@ class Rhythm {
 // mean over the places where the device has been, however long it stayed.
 class Offset {
  public:
+  static constexpr float kLongestScanS = 2.5f;  // the most that one scan counts for
+
   void learn(float excess_db, float elapsed_s, Spot spot, bool walking) {
     if (walking && here_s_ >= kRecentS / 2 && !spot.is_near(here_)) {
       before_db_ = mean_db(), places_ = std::min(places(), kMostPlaces), here_s_ = 0;
     }
     if (here_s_ == 0) here_ = spot;
-    const float weight_s = std::min(elapsed_s, kRecentS / 2);
+    const float weight_s = std::min(elapsed_s, kLongestScanS);
     here_s_ = std::min(here_s_ + weight_s, kStayS);
     here_db_ += (excess_db - here_db_) * weight_s / here_s_;
     recent_db_ += (excess_db - recent_db_) * weight_s / (places_ ? kRecentS : std::min(here_s_, kRecentS));
     if (std::abs(recent_db_ - mean_db()) > kStepDb) here_db_ = recent_db_, here_s_ = kRecentS, places_ = 0;
   }
 
+  bool settled() const { return places_ >= kMostPlaces / 2 || here_s_ >= kStayS; }
   float learned_db() const { return std::clamp(mean_db(), -kLargestDb, kLargestDb); }
 
   // With few sources the overall level says where a device is, so an offset within the doubt is left alone.

@@ -21,10 +21,6 @@ float fill_fade(float now_dbm, float before_dbm, float carried) {
   return now_dbm + std::log(1 - carried + carried * std::exp((before_dbm - now_dbm) * kPerDb)) / kPerDb;
 }
 
-const bool* offline_of(const Batch& scans, size_t row) {
-  return scans.offline ? scans.offline + row * scans.offline_stride : nullptr;
-}
-
 float elapsed_s(const Device& device, double time_s) {
   return device.track.present() ? std::max(float(time_s - device.heard_s), kLeastStepS) : kInfinity;
 }
@@ -35,18 +31,33 @@ Tracker::Tracker(const Localizer& localizer, RadioMap map, int last_n, Overrides
     : localizer_(localizer),
       last_n_(last_n),
       defaults_(defaults),
+      map_(std::move(map)),
       filter_(cells()),
-      residuals_(std::move(map)),
+      residuals_(map_),
       drift_(localizer.sources()),
+      exchanges_(localizer.sources()),
       on_storey_(cells().count()),
       weights_(cells().count()),
+      given_dbm_(kRound * localizer.sources()),
       heard_dbm_(kRound * localizer.sources()),
       rss_dbm_(kRound * localizer.sources()),
+      given_offline_(kRound * localizer.sources()),
       offline_(kRound * localizer.sources()) {}
 
 Device& Tracker::device(size_t slot) {
   if (slot >= devices_.size()) devices_.resize(slot + 1);
   return devices_[slot];
+}
+
+void Tracker::exchange(ExchangeWatch::Pair pair) {
+  exchanges_.exchange(pair), drift_.clear(pair.first), drift_.clear(pair.second);
+}
+
+// Whichever source occupies this one's column goes back to its own, until this one is back too.
+void Tracker::clear_drift(int source) {
+  do {
+    exchange({source, occupant(source)});
+  } while (occupant(source) != source);
 }
 
 float Tracker::offset_db(const Device& device) const {
@@ -105,8 +116,13 @@ void Tracker::prepare(const Rows& rows, size_t row, size_t scan) {
   age(device, rows.time_s[row]);
   if (rows.time_s[row] < device.heard_s - kJitterS) device.track = {};
 
-  const float* given_dbm = rows.scans.rss_dbm + row * sources;
-  const bool* said = offline_of(rows.scans, row);
+  float* given_dbm = &given_dbm_[scan * sources];
+  uint8_t* said = &given_offline_[scan * sources];
+  const bool* offline = rows.scans.offline_of(row);
+  for (int column = 0; column < sources; ++column) {
+    said[column] = offline && offline[occupant(column)];
+    given_dbm[column] = said[column] ? kSilenceDbm : rows.scans.rss_dbm[row * sources + occupant(column)];
+  }
   Track& track = device.track;
   const float carried =
       last_n_ ? 0 : track.belief.gait.standing() * std::exp(-elapsed_s(device, rows.time_s[row]) / kFadeS);
@@ -115,11 +131,11 @@ void Tracker::prepare(const Rows& rows, size_t row, size_t scan) {
   const std::vector<uint8_t>& masked = drift_.masked();
   bool may_mask = false;
   for (int source = 0; source < sources && !may_mask; ++source) {
-    may_mask = given_dbm[source] > kSilenceDbm && !masked[source] && !(said && said[source]);
+    may_mask = given_dbm[source] > kSilenceDbm && !masked[source];
   }
   track.filled_dbm.resize(sources, kSilenceDbm);
   for (size_t source = 0, at = scan * sources; source < track.filled_dbm.size(); ++source, ++at) {
-    offline_[at] = (may_mask && masked[source]) || (said && said[source]);
+    offline_[at] = (may_mask && masked[source]) || said[source];
     const bool heard = !offline_[at] && given_dbm[source] > kSilenceDbm;
     const float dbm = heard_dbm_[at] = heard ? given_dbm[source] : kSilenceDbm;
     float& filled_dbm = track.filled_dbm[source];
@@ -147,7 +163,7 @@ Fix Tracker::step(const Rows& rows, size_t row, size_t scan, const Evidence& evi
   }
   filter_.update(track.belief, evidence, &heard_dbm_[scan * sources], sources, elapsed);
   track.fix = steady_fix(track, evidence, elapsed);
-  learn(device, rows, row, scan, elapsed);
+  learn(device, scan, elapsed);
   return track.fix;
 }
 
@@ -176,30 +192,41 @@ Fix Tracker::steady_fix(Track& track, const Evidence& evidence, float elapsed_s)
   return fix;
 }
 
-// Compares the scan as it was given, drifted sources included, with the radio map.
-void Tracker::learn(Device& device, const Rows& rows, size_t row, size_t scan, float elapsed_s) {
+// Compares the scan as it was given, drifted sources included, with the radio map. Of a crowd's scans, a
+// sample is enough for the sources, and one in a few seconds for an offset that has settled.
+void Tracker::learn(Device& device, size_t scan, float elapsed_s) {
+  const bool sampled = sampler_.takes(device.heard_s);
+  device.unmeasured_s += elapsed_s;
+  if (!sampled && device.offset.settled() && device.unmeasured_s < Offset::kLongestScanS) return;
+  const float unmeasured_s = std::exchange(device.unmeasured_s, 0.0f);
+
   const size_t sources = localizer_.sources();
-  const float* rss_dbm = rows.scans.rss_dbm + row * sources;
-  const bool* offline = offline_of(rows.scans, row);
+  const float* rss_dbm = &given_dbm_[scan * sources];
+  const uint8_t* offline = &given_offline_[scan * sources];
   const Fix& fix = device.track.fix;
   const Spot spot{float(fix.x - cells().origin_x), float(fix.y - cells().origin_y),
                   std::isnan(fix.x) ? fix.zone_cell : fix.storey_cell};
+
+  if (sampled) {
+    const auto pair = exchanges_.observe(map_, device.heard_s, elapsed_s, spot, rss_dbm, offset_db(device));
+    if (pair) return exchange(*pair);
+  }
 
   float* by_shape = weights_.data();
   residuals_.place_by_shape(&heard_dbm_[scan * sources], device.offset.learned_db(), by_shape);
   cells().kernel->exponentiate(by_shape, cells().count(), kEveryCell);
   if (!residuals_.measure(by_shape, rss_dbm, offline, offset_db(device))) return;
-  device.offset.learn(residuals_.excess_db(), elapsed_s, spot, device.track.belief.gait.standing() < 0.5f);
+  device.offset.learn(residuals_.excess_db(), unmeasured_s, spot, device.track.belief.gait.standing() < 0.5f);
 
-  if (!residuals_.measure(on_storey_.data(), rss_dbm, offline, offset_db(device))) return;
-  drift_.observe(rows.time_s[row], elapsed_s, spot, residuals_.each());
+  if (!sampled || !residuals_.measure(on_storey_.data(), rss_dbm, offline, offset_db(device))) return;
+  drift_.observe(device.heard_s, elapsed_s, spot, residuals_.each());
 }
 
 void Tracker::inherit(Tracker& old, const int32_t* heir, bool same_map) {
   const CellTable& table = cells().table;
   const Aligned<int32_t>& old_zone = old.cells().table.zones.label;
   devices_ = std::move(old.devices_), round_ = old.round_;
-  if (same_map) drift_ = std::move(old.drift_);
+  if (same_map) drift_ = std::move(old.drift_), exchanges_ = std::move(old.exchanges_);
   for (Device& device : devices_) {
     Track& track = device.track;
     if (!track.present()) continue;

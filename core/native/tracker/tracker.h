@@ -5,6 +5,7 @@
 
 #include "localizer.h"
 #include "tracker/drift.h"
+#include "tracker/exchanges.h"
 #include "tracker/filter.h"
 #include "tracker/habits.h"
 #include "tracker/hysteresis.h"
@@ -35,7 +36,8 @@ struct Device {
   Rhythm rhythm;
   Offset offset;
   double heard_s = -kInfinity;
-  uint64_t round = 0;  // the last that it had a scan in
+  float unmeasured_s = 0;  // since a scan last went to its offset
+  uint64_t round = 0;      // the last that it had a scan in
   Track track;
 };
 
@@ -55,7 +57,9 @@ class Tracker {
   Tracker(const Localizer&, RadioMap, int last_n, Overrides defaults);
 
   const Localizer& localizer() const { return localizer_; }
-  DriftWatch& drift() { return drift_; }
+  int occupant(int column) const { return exchanges_.occupant(column); }
+  const Drift& drift(int column) const { return drift_.of(column); }
+  void clear_drift(int source);
   Device& device(size_t slot);
 
   void update(const Rows&, const Scorer&, Fix* out);
@@ -70,22 +74,28 @@ class Tracker {
   float offset_db(const Device&) const;
   bool age(Device&, double now_s) const;
 
+  void exchange(ExchangeWatch::Pair);
   void prepare(const Rows&, size_t row, size_t scan);
   Fix step(const Rows&, size_t row, size_t scan, const Evidence&);
   Fix steady_fix(Track&, const Evidence&, float elapsed_s);
-  void learn(Device&, const Rows&, size_t row, size_t scan, float elapsed_s);
+  void learn(Device&, size_t scan, float elapsed_s);
 
   const Localizer& localizer_;
   const int last_n_;
   const Overrides defaults_;
+  const RadioMap map_;
   MotionFilter filter_;
   Residuals residuals_;
   DriftWatch drift_;
+  ExchangeWatch exchanges_;
+  Sampler sampler_;
   std::vector<Device> devices_;
   uint64_t round_ = 0;
   Aligned<float> on_storey_, weights_;  // [N]
-  Aligned<float> heard_dbm_, rss_dbm_;  // [scan of the round][M], before and after `prepare`
-  Aligned<uint8_t> offline_;
+  // [scan of the round][M]. A scan is *given* once each column has its occupant, *heard* once drifted
+  // sources are masked, and ready for the bank once its fades are filled and its offset is taken out.
+  Aligned<float> given_dbm_, heard_dbm_, rss_dbm_;
+  Aligned<uint8_t> given_offline_, offline_;
 };
 
 }  // namespace wideep

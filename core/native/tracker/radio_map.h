@@ -1,0 +1,49 @@
+// What each source is expected to read at each cell, and how well a scan's shape fits that.
+#pragma once
+
+#include "kernels/kernel.h"
+
+namespace wideep {
+
+// Two sources go to the position and one to the offset. It takes more to check them.
+constexpr size_t kLeastHeard = 4;
+
+// A cell's log-weight, from the sum and the squares of its errors: Gaussian, with a Gaussian level that all
+// readings share integrated out.
+class ShapeFit {
+ public:
+  explicit ShapeFit(float readings) : shared_(1 / (readings + kShapeDb * kShapeDb / (kLevelDb * kLevelDb))) {}
+
+  float operator()(float sum_db, float squares) const {
+    return (shared_ * sum_db * sum_db - squares) * (0.5f / (kShapeDb * kShapeDb));
+  }
+
+ private:
+  static constexpr float kShapeDb = 4;  // how far a reading usually is from the map
+  static constexpr float kLevelDb = 5;  // and a device from the offset known so far
+
+  float shared_;
+};
+
+struct RadioMap {
+  // What one source is expected to read, above its `low_dbm`, at consecutive cells that have it in support.
+  struct Run {
+    int first;
+    std::vector<float> db;
+  };
+
+  RadioMap(int support_size, const Aligned<int32_t>& support, const Aligned<float>& expected_dbm,
+           const Aligned<float>& low_dbm, float usual_excess_db);
+
+  int cells() const { return int(support.size() / support_size); }
+  int sources() const { return int(low_dbm.size()); }
+
+  int support_size;
+  Aligned<int32_t> support;            // [N][K]
+  Aligned<float> expected_dbm;         // [N][K]
+  Aligned<float> low_dbm;              // [M]: the level that stands for unheard
+  float usual_excess_db;               // core/model.py's Fusion says what it means
+  std::vector<std::vector<Run>> runs;  // [M]
+};
+
+}  // namespace wideep
