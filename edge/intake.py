@@ -89,9 +89,9 @@ class Intake:
         if not self._is_our_kind(report.kind, f"sniffer {sniffer.name}"):
             return
         gateway.scanning.assembler.alive(now_s, sniffer.column, sniffer.patience_s)
-        sniffer.come_online()
+        sniffer.come_online(now_s)
         if len(report.readings) > sniffer.allowance:
-            sniffer.flooded = True
+            sniffer.flooded_until_s = max(sniffer.flooded_until_s, now_s)
             detail = f"readings from sniffer {sniffer.name}, which sends over {READINGS_A_SECOND:,} a second"
             self._drop("flood", detail, len(report.readings))
             return

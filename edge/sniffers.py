@@ -45,7 +45,7 @@ class Sniffer:
     addresses: tuple[str | None, str | None] = (None, None)  # its latest, and the one before
     clash_s: float = float("-inf")  # when two boards last took turns under its id
     allowance: float = BURST_S * READINGS_A_SECOND
-    flooded: bool = False  # since the last review
+    flooded_until_s: float = float("-inf")  # readings of its have been dropped, or held back, until then
     counted: int = 0  # the messages that `rate_hz` has taken in
 
     @property
@@ -57,7 +57,9 @@ class Sniffer:
     def patience_s(self) -> float:
         return PATIENCE_S.get(self.firmware or "wideep", OTHER_PATIENCE_S)
 
-    def come_online(self) -> None:
+    def come_online(self, now_s: float) -> None:
+        if now_s <= self.flooded_until_s:
+            return
         if self.online is False:
             log.info("sniffer %s is online", self.name)
         self.online = True
@@ -128,17 +130,17 @@ class Sniffers:
         self.masked = self._unusable.copy()
         allowed_hz = READINGS_A_SECOND + READINGS_A_DEVICE * devices
         for board in self:
-            if board.flooded and board.in_model:  # its dropped readings must not count as "heard nothing"
+            flooded = board.flooded_until_s >= now_s - elapsed_s
+            if flooded and board.in_model:  # its dropped readings must not count as "heard nothing"
                 self.masked[board.column] = True
-            board.flooded = False
             board.allowance = min(board.allowance + allowed_hz * elapsed_s, allowed_hz * BURST_S)
             span_s = min(RATE_SPAN_S, listened_s) + elapsed_s
             board.rate_hz += (board.messages - board.counted - board.rate_hz * elapsed_s) / span_s
             board.counted = board.messages
-            if not board.enabled:
+            if flooded or not board.enabled:
                 board.online = False
             elif not offline[board.column]:
-                board.come_online()
+                board.come_online(now_s)
             elif board.online is not False and (board.said_offline or listened_s > board.patience_s + 15):
                 log.warning("sniffer %s %s", board.name, "is offline" if board.said_offline else "is silent")
                 board.online = False

@@ -38,16 +38,19 @@ class HeldOut:
     fixes: Fixes
 
 
-def calibrate(fusion: Fusion, trials: Sequence[Trial], survey: Scans) -> tuple[Fusion, HeldOut]:
-    """Sets the radius and the centroid's reach."""
+def calibrate(
+    fusion: Fusion, trials: Sequence[Trial], survey: Scans, *, with_reach: bool = True
+) -> tuple[Fusion, HeldOut]:
+    """Sets the radius and, unless told not to, the centroid's reach."""
     rows = np.concatenate([trial.rows for trial in trials])
     if survey.places.has_xy:
         fixes = _locate(trials, fusion, survey)
         error_m = errors_m(survey.places[rows], fixes)
+        reach_m = _REACH * max(float(np.nanquantile(error_m, _COVERAGE)), fusion.least_spread_m)
         fusion = msgspec.structs.replace(
             fusion,
             radius_gain=fusion.radius_gain * float(np.nanquantile(error_m / fixes.radius_m, _COVERAGE)),
-            reach_m=_REACH * max(float(np.nanquantile(error_m, _COVERAGE)), fusion.least_spread_m),
+            reach_m=reach_m if with_reach else fusion.reach_m,
         )
     fold = np.repeat(np.arange(len(trials)), [len(trial.rows) for trial in trials])
     return fusion, HeldOut(rows, fold, _locate(trials, fusion, survey))

@@ -42,8 +42,8 @@ def fit(survey: Scans, recipe: PaperRecipe, seed: int, progress: Progress) -> tu
     model = run.model(run.groups(seed, progress))
     if not (calibration := held_out(survey, model, seed)):
         return model, None
-    # Only the radius is taken, which the paper has no word on: the positions stay as it gives them.
-    return with_fusion(model, radius_gain=calibration[0].radius_gain), calibration[1]
+    # Only the radius is set, which the paper has no word on: the positions stay as it gives them.
+    return replace(model, fusion=calibration[0]), calibration[1]
 
 
 class Run:
@@ -149,7 +149,7 @@ def held_out(survey: Scans, model: Model, seed: int) -> tuple[Fusion, HeldOut] |
         if not prior.any():
             return None
         trials.append(Trial(replace(model, prior=prior), np.sort(rng.permutation(rows)[:HELD_OUT_SCANS])))
-    return calibrate(model.fusion, trials, survey)
+    return calibrate(model.fusion, trials, survey, with_reach=False)
 
 
 def with_fusion(model: Model, **changes: object) -> Model:

@@ -6,9 +6,10 @@ import time
 from collections.abc import Callable, Iterator
 from pathlib import Path
 from threading import Event
+from typing import Any
 
 from wideep.core.errors import WideepError
-from wideep.core.tables import append_rows, write_table
+from wideep.core.tables import write_batches
 from wideep.edge.admin.messages import READINGS_TAKE, Call, TakeReadings
 from wideep.outputs import require_writable
 
@@ -26,19 +27,21 @@ def record(
     """Counts the readings saved until `stop` or the time is up. They are written as they come."""
     require_writable(path)
     count = 0
-    for rows in _batches(call, {name.casefold() for name in devices}, seconds, stop):
-        (append_rows if count else write_table)(
-            path, dict(zip(COLUMNS, zip(*rows, strict=True), strict=True))
-        )
-        count += sum(not status for *_, status in rows)
-        on_progress(count)
+
+    def batches() -> Iterator[dict[str, Any]]:
+        nonlocal count
+        for rows in _takes(call, {name.casefold() for name in devices}, seconds, stop):
+            yield dict(zip(COLUMNS, zip(*rows, strict=True), strict=True))
+            on_progress(count := count + sum(not status for *_, status in rows))
+
+    write_batches(path, batches())
     if not count:
         heard = " or ".join(sorted(devices)) or "an enrolled device"
         raise WideepError(f"no sniffer heard {heard}, so nothing was saved; `wideep doctor` may say why")
     return count
 
 
-def _batches(call: Call, devices: set[str], seconds: float, stop: Event) -> Iterator[list[Row]]:
+def _takes(call: Call, devices: set[str], seconds: float, stop: Event) -> Iterator[list[Row]]:
     """For each take that has readings: the sniffers that have come or gone since the last, and those."""
     taken, offline = call(READINGS_TAKE, TakeReadings()), set[str]()
     lead_s, end_s = taken.wall_s - taken.until_s, time.monotonic() + seconds

@@ -4,14 +4,15 @@ import gzip
 import io
 import re
 import sys
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
+from contextlib import ExitStack
 from pathlib import Path
 
 import numpy as np
 import polars as pl
 from numpy.typing import ArrayLike
 
-from wideep.core.atomic import write_atomically
+from wideep.core.atomic import is_stream, write_atomically
 from wideep.core.text_files import is_packed
 
 FORMULA = r"[=+\-@\t\r]"  # how one starts
@@ -47,10 +48,14 @@ def write_table(path: str | Path | None, columns: Columns) -> None:
         write_atomically(path, _as_file(path, csv_bytes(columns)))
 
 
-def append_rows(path: str | Path, columns: Columns) -> None:
-    """Adds to a table that has these columns. A .gz file is whole after each addition."""
-    with Path(path).open("ab") as file:
-        file.write(_as_file(path, csv_bytes(columns, header=False)))
+def write_batches(path: Path, batches: Iterable[Columns]) -> None:
+    """Writes each as it comes, and nothing before the first. A .gz file too is whole after each."""
+    with ExitStack() as opened:
+        for number, columns in enumerate(batches):
+            if number == 0:
+                file = opened.enter_context(path.open("ab" if is_stream(path) else "wb"))
+            file.write(_as_file(path, csv_bytes(columns, header=number == 0)))
+            file.flush()
 
 
 def _as_file(path: str | Path, content: bytes) -> bytes:

@@ -34,7 +34,7 @@ def retrain(
     say: Callable[[str], None],
     *,
     force: bool = False,
-    keep: Callable[[bytes], None] = lambda model: None,
+    keep: Callable[[bytes], object] = lambda model: None,
 ) -> Outcome:
     """`train` runs last on the whole survey. Before that it may run once without some points, for a trial.
 

@@ -13,6 +13,7 @@ from wideep.firmware_bridge.reports import Decoder
 
 MESSAGES_A_SECOND = 2000  # 100,000 devices, at 50 a message
 MUTED_S = 10.0
+RESUMES_S = 6.0  # after that, until even ESPresense has reported every device again
 
 
 class FloodGuard(Feature):
@@ -36,7 +37,9 @@ class FloodGuard(Feature):
         key = decoder.filter, sender
         self._messages[key] += 1
         if self._messages[key] > MESSAGES_A_SECOND and (decoder, sender) not in self._muted_s:
-            self._muted_s[decoder, sender] = self._gateway.clock.now()
+            now_s = self._muted_s[decoder, sender] = self._gateway.clock.now()
+            if not decoder.of_tags and (sniffer := self._gateway.sniffers.find(sender)):
+                sniffer.flooded_until_s = now_s + MUTED_S + RESUMES_S
             why = f"one board sends over {MESSAGES_A_SECOND:,} a second"
             self._gateway.drops.add("flood", f"messages {decoder.origin(sender)} for {MUTED_S:.0f} s: {why}")
             self._resubscribe(decoder)

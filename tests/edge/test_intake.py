@@ -2,6 +2,7 @@ import json
 import tracemalloc
 from dataclasses import replace
 
+import numpy as np
 import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
@@ -111,6 +112,30 @@ def test_a_flood_of_messages_narrows_the_subscription_for_a_while(rig, in_kitche
     rig.pass_seconds(11, in_kitchen)
     assert set(narrowed.values()) == {None}
     assert caplog.text.count("sniffer sw-0") == 1
+
+
+def test_a_sniffer_that_is_unsubscribed_from_counts_as_offline_and_is_logged_once(
+    make_rig, in_kitchen, caplog
+):
+    rig, levels = make_rig("[positions]\ntrack = false"), in_kitchen["tag-1"]
+    loudest = max(levels, key=levels.get)
+    others = {"tag-1": {name: dbm for name, dbm in levels.items() if name != loudest}}
+    rig.pass_seconds(20, in_kitchen)
+    caplog.set_level("INFO")
+    for _ in range(4):
+        for _ in range(MESSAGES_A_SECOND + 1):
+            rig.report(loudest, [Reading("tag-1", levels[loudest])])
+        rig.pass_seconds(10, others)
+    rig.pass_seconds(10, in_kitchen)
+    localizer = rig.gateway.localizer
+    scan, offline = [levels[one] for one in localizer.sources], np.array(localizer.sources) == loudest
+    fixes = [(fix["x"], fix["y"]) for fix in rig.decoded("/position")]
+    assert set(fixes) == {tuple(localizer.locate(scan, mask).xy[0].round(2)) for mask in (None, offline)}
+    assert fixes[-1] == fixes[0]
+    assert [loudest in line for line in caplog.messages] == [
+        True,
+        True,
+    ]  # that it floods, and that it is back
 
 
 def test_made_up_sniffers_neither_pile_up_nor_shut_out_real_ones(rig, in_kitchen):

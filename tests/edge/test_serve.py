@@ -173,6 +173,8 @@ def test_what_is_recorded_can_be_replayed_and_holds_no_stranger(
     levels = simulated.levels(19, 3)
     with reporting(mosquitto.broker, levels):
         assert "Saved" in wideep("record", "-o", "hour.csv.gz", "--seconds", "2")
+        (daemon.folder / "piped.csv").write_text(wideep("record", "-o", "/dev/stdout", "--seconds", "2.5"))
+    assert len(read_readings(daemon.folder / "piped.csv")) > len(levels)
     saved = read_readings(daemon.folder / "hour.csv.gz")
     assert (set(saved.devices) - {""}, set(saved.sniffers), saved.kind) == ({"tag-1"}, set(levels), "ble")
     serve(*locating, "--site", "lab")

@@ -71,7 +71,7 @@ def make(folder):
         )
         den = Zone("den", ((0, 0), (4, 0), (4, 4), (0, 4)), "1")
         call(messages.SITE_SET, messages.SetSite(Site(zones=(den,), plans=(plan,))))
-        (folder / "model.wideep").write_bytes(retrain(call, wideep.train, print, force=True).model)
+        retrain(call, wideep.train, print, force=True, keep=(folder / "model.wideep").write_bytes)
 
         asked = (messages.DEVICE_LIST, messages.MODEL_LIST, messages.SITE_GET)
         answers = {one.name: call(one, NOTHING) for one in asked}

@@ -20,9 +20,9 @@ def fitted(place: Place, others: Sequence[Place], site: Site) -> Place:
     for label in ("floor", "building"):
         surveyed = {getattr(one, label) for one in alike}
         names = surveyed or {getattr(one, label) for one in drawn}
-        if not getattr(place, label) and names and all(names):
+        if not getattr(place, label) and names and (any(surveyed) or all(names)):
             raise WideepError(
-                f"say which {label} this is, with --{label}: the site has {listed(sorted(names))}"
+                f"say which {label} this is, with --{label}: the site has {listed(sorted(names - {''}))}"
             )
         if getattr(place, label) and surveyed == {""}:
             raise WideepError(

@@ -1,5 +1,7 @@
 """The stored survey: lists it, hands it out, and tries a model on it."""
 
+from collections.abc import Callable
+
 import numpy as np
 from msgspec.structs import asdict, replace
 
@@ -10,7 +12,17 @@ from wideep.core.metrics import errors_m, mislabelled
 from wideep.core.names import LABEL_KEYS
 from wideep.core.scans import Scans
 from wideep.core.windows import assemble
-from wideep.edge.admin.messages import Check, Extract, Points, Relabel, Request, Score, Selection, Survey
+from wideep.edge.admin.messages import (
+    Check,
+    Extract,
+    Points,
+    Progress,
+    Relabel,
+    Request,
+    Score,
+    Selection,
+    Survey,
+)
 from wideep.edge.admin.models import ModelShelf
 from wideep.edge.admin.survey.coverage import coverage
 from wideep.edge.admin.survey.export import readings_of
@@ -28,8 +40,10 @@ def find_points(store: Store, ids: list[int] | None) -> list[Point]:
 
 
 class StoredSurvey:
-    def __init__(self, gateway: Gateway, store: Store, models: ModelShelf) -> None:
-        self._gateway, self._store, self._models = gateway, store, models
+    def __init__(
+        self, gateway: Gateway, store: Store, models: ModelShelf, recording: Callable[[], Progress]
+    ) -> None:
+        self._gateway, self._store, self._models, self._recording = gateway, store, models, recording
 
     def overview(self, _: Request) -> Survey:
         points = find_points(self._store, None)
@@ -56,6 +70,8 @@ class StoredSurvey:
         given = {label: name for label in LABEL_KEYS if (name := getattr(request, label)) is not None}
         if not given:
             raise WideepError("give the points a floor, a building or a room")
+        if self._recording().running:
+            raise WideepError("a recording is running; wait for it, or run `wideep survey stop`")
         points, changed = find_points(self._store, request.ids), {}
         chosen = set(request.ids or ())
         others = [one.place for one in self._store.points.values() if one.id not in chosen]

@@ -190,7 +190,14 @@ def test_a_second_floor_waits_until_the_first_has_a_name(site, tmp_path):
     upstairs = ["survey", "record", 1, 1, "--seconds", 1, "--settle", 0, "--floor"]
     with pytest.raises(WideepError, match="no floor: name theirs first, with `wideep survey label --floor"):
         site.cli(*upstairs, 2)
-    assert "Labelled 2 points" in site.cli("survey", "label", "--floor", 1)
+    site.start_recording(seconds=600)
+    with pytest.raises(WideepError, match="a recording is running"):
+        site.cli("survey", "label", "--floor", 1)
+    site(messages.SURVEY_STOP, messages.StopRecording(keep=False))
+    assert "But first give 1 point a floor" in site.cli("survey", "label", 1, "--floor", 1)
+    with pytest.raises(WideepError, match="say which floor this is"):
+        site.start_recording()
+    assert "But first" not in site.cli("survey", "label", "--floor", 1)
     assert "floor 2:" in site.cli(*upstairs, 2)
     assert "floor 2:" in site.cli(*upstairs, "02")
     assert "Labelled 0 points" in site.cli("survey", "label", "--floor", 3)
