@@ -3,16 +3,22 @@
 import importlib
 import io
 import logging
-import pkgutil
 import sys
 from typing import Annotated, cast
 
 import typer
 
 import wideep
-from wideep.cli import commands
 from wideep.core.errors import WideepError
 
+# The help keeps this order, which is the one in which a new user needs them.
+COMMAND_MODULES = (
+    *("demo", "init"),
+    *("serve", "page", "doctor", "where", "replay"),
+    *("provision", "sniffer", "device", "survey", "site", "models"),
+    *("train", "locate", "info", "bench", "export"),
+    "compare",
+)
 EXTRA_OF_MODULE = {
     **dict.fromkeys(["tensorflow", "keras", "scipy", "sklearn", "matplotlib"], "train"),
     **dict.fromkeys(["onnx", "onnxruntime"], "onnx"),
@@ -26,9 +32,8 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
 )
-# The help lists its panels in the order in which they are first named.
-for module in sorted(pkgutil.iter_modules(commands.__path__), key=lambda module: module.name != "demo"):
-    app.add_typer(importlib.import_module(f"{commands.__name__}.{module.name}").app)
+for module in COMMAND_MODULES:
+    app.add_typer(importlib.import_module(f"wideep.cli.commands.{module}").app)
 
 
 def _show_version(asked: bool) -> None:
@@ -55,6 +60,8 @@ class _ToStderr(logging.Handler):
 
 def main() -> None:
     logging.basicConfig(format="wideep: %(message)s", handlers=[_ToStderr()])
+    if any(word.endswith(("/dev/stdout", "/dev/fd/1")) for word in sys.argv):
+        sys.stdout = sys.stderr  # A file is to be written there, so the command's own words stay out of it.
     cast(io.TextIOWrapper, sys.stdout).reconfigure(errors="backslashreplace")
     try:
         app()

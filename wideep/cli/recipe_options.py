@@ -29,7 +29,7 @@ def _parameters() -> Iterator[inspect.Parameter]:
     for field, hint in fields.items():
         defaults = {name: getattr(one, field) for name, one in recipes.items() if hasattr(one, field)}
         shown = [
-            f"{name}: {_text(value)}" if len(defaults) > 1 else _text(value)
+            f"{name}: {_text(value)}" if len(defaults) > 1 and name != "default" else _text(value)
             for name, value in defaults.items()
         ]
         kind, meta = get_args(hint if get_origin(hint) is Annotated else get_args(hint)[0])

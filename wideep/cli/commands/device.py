@@ -30,7 +30,7 @@ def add(
         list[str] | None,
         typer.Argument(
             help="A MAC, an iBeacon's UUID-MAJOR-MINOR, an ESPresense id, or a phone's key (IRK); "
-            "- asks for one unseen. By default the name itself."
+            "`-` asks for one, without showing it. By default, the name itself."
         ),
     ] = None,
     nearby: Annotated[bool, typer.Option("--nearby", help="Find it by holding it to a sniffer.")] = False,
@@ -84,6 +84,8 @@ def import_(
         ]
     added = call(messages.DEVICE_ADD, messages.AddDevices(devices)) if devices else []
     print(f"Enrolled {counted(len(added), 'device')}")
+    if espresense and not added:
+        print("ESPresense has named no new device on this broker; `wideep sniffer list` shows its boards.")
 
 
 @device.command("list")

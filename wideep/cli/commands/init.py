@@ -25,14 +25,18 @@ Keep admin.key on this machine, and back it up: the gateway obeys nothing else."
 
 @app.command(rich_help_panel="Start")
 def init(
-    site: Annotated[str, typer.Option(metavar="NAME", help="One for each building and signal.")] = "home",
+    site: Annotated[
+        str, typer.Option(metavar="NAME", help="Its name. Make a site for each building and signal.")
+    ] = "home",
     broker: BrokerOption = None,
     gateway: Annotated[
         str | None,
-        typer.Option(metavar="HOST", help="Also make all that this machine needs: config, accounts and TLS."),
+        typer.Option(metavar="HOST", help="Also write the config, accounts and TLS for a gateway there."),
     ] = None,
-    kind: Annotated[Kind | None, typer.Option(help="By default, any.")] = None,
-    config: Annotated[Path, typer.Option("--config", "-c", metavar="FILE")] = Path("wideep.toml"),
+    kind: Annotated[Kind | None, typer.Option(help="The signal to listen to. By default, any.")] = None,
+    config: Annotated[
+        Path, typer.Option("--config", "-c", metavar="FILE", help="The config to write.")
+    ] = Path("wideep.toml"),
 ) -> None:
     """Write a commented config, and make the administrator's key."""
     from wideep.installation import init_site

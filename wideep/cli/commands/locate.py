@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 import wideep
-from wideep.cli.options import JsonOption, ModelArgument
+from wideep.cli.options import JsonOption, ModelArgument, ProviderOption
 from wideep.cli.printing import print_json
 from wideep.outputs import require_writable
 
@@ -40,11 +40,9 @@ def locate(
     offline: OfflineOption = None,
     site: SiteFileOption = None,
     backend: Annotated[
-        str, typer.Option(metavar="native|onnxruntime", help="What runs the bank.")
+        str, typer.Option(metavar="native|onnxruntime", help="What scores the scans.")
     ] = "native",
-    provider: Annotated[
-        str | None, typer.Option(metavar="NAME", help="ONNX Runtime's, such as CUDAExecutionProvider.")
-    ] = None,
+    provider: ProviderOption = None,
 ) -> None:
     """Write the position of each scan in a file."""
     require_writable(output, inputs=[model, file, site])

@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from wideep.cli.options import JsonOption, ModelArgument
+from wideep.cli.options import JsonOption, ModelArgument, RecipeOption, ReportOption, SeedOption
 from wideep.cli.printing import print_json, print_table
 from wideep.cli.remote import Remote, administers
 from wideep.core.errors import WideepError
@@ -21,11 +21,13 @@ app = typer.Typer()
 @administers
 def retrain(
     call: Remote,
-    output: Annotated[Path | None, typer.Option("--output", "-o", help="Keep the model here too.")] = None,
+    output: Annotated[
+        Path | None, typer.Option("--output", "-o", metavar="MODEL", help="Keep the model here too.")
+    ] = None,
     force: Annotated[bool, typer.Option("--force", help="Push it without comparing.")] = False,
-    recipe: Annotated[str, typer.Option(metavar="default|paper")] = "default",
-    seed: Annotated[int, typer.Option(metavar="N")] = 0,
-    report: Annotated[Path | None, typer.Option(metavar="OUT.html", help="How good it is, and why.")] = None,
+    recipe: RecipeOption = "default",
+    seed: SeedOption = 0,
+    report: ReportOption = None,
 ) -> None:
     """Train on the gateway's survey, and push the model unless it is worse than the live one."""
     from wideep.cli.progress import progress_bar

@@ -15,11 +15,14 @@ app = typer.Typer()
 
 @app.command(rich_help_panel="Site")
 def provision(
-    board: Annotated[str | None, Argument(metavar="[ID]", help="With --csv: only this row.")] = None,
+    board: Annotated[
+        str | None, Argument(metavar="ID", help="The board's name. With --csv: only its row.")
+    ] = None,
     job: Annotated[str | None, Option(metavar="ble|wifi|tag", help="By default, the site's kind.")] = None,
     wifi: Annotated[str | None, Option(metavar="SSID", help="A 2.4 GHz network.")] = None,
     wifi_password: Annotated[
-        str | None, Option(envvar="WIDEEP_WIFI_PASSWORD", help="Asked for if it is not given.")
+        str | None,
+        Option(metavar="TEXT", envvar="WIDEEP_WIFI_PASSWORD", help="Asked for if it is not given."),
     ] = None,
     bssid: Annotated[str | None, Option(metavar="MAC", help="Join this access point and no other.")] = None,
     csv: Annotated[
@@ -27,15 +30,23 @@ def provision(
     ] = None,
     port: Annotated[str | None, Option(metavar="DEVICE", help="Flash the board on this serial port.")] = None,
     firmware: Annotated[Path | None, Option(metavar="IMAGE", help="With --port: flash this too.")] = None,
-    output: Annotated[Path, Option("--output", "-o", metavar="FOLDER")] = Path("boards"),
+    output: Annotated[
+        Path, Option("--output", "-o", metavar="DIR", help="For the boards' settings and passwords.")
+    ] = Path("boards"),
     passwords: Annotated[
         Path | None,
         Option(metavar="FILE", help="Mosquitto's, to add to. By default gateway/passwords, if init made it."),
     ] = None,
     account: Annotated[str | None, Option(metavar="NAME", help="Use this account, and make none.")] = None,
-    account_password: Annotated[str | None, Option(envvar="WIDEEP_ACCOUNT_PASSWORD")] = None,
-    ca_file: Annotated[Path | None, Option(metavar="FILE", help="By default, the config's.")] = None,
-    window: Annotated[float | None, Option(metavar="SECONDS", help="By default 1; for a tag, 3.")] = None,
+    account_password: Annotated[
+        str | None, Option(metavar="TEXT", envvar="WIDEEP_ACCOUNT_PASSWORD", help="That account's.")
+    ] = None,
+    ca_file: Annotated[
+        Path | None, Option(metavar="FILE", help="The broker's authority. By default, the config's.")
+    ] = None,
+    window: Annotated[
+        float | None, Option(metavar="SECONDS", help="Between reports. By default 1; for a tag, 3.")
+    ] = None,
     broker: BrokerOption = None,
     site: SiteOption = None,
     config: ConfigOption = None,
@@ -54,8 +65,8 @@ def provision(
         raise WideepError("--firmware needs the --port that the board is on")
     if broker and "@" in broker:
         raise WideepError("a board's login does not go in the URL: leave it out, or give --account")
-    settings = load_config(config, broker=broker, site=site)
-    link = Broker(settings.broker.url, ca_file=ca_file or settings.broker.ca_file)
+    settings = load_config(config, site=site)
+    link = Broker(broker or settings.broker.url, ca_file=ca_file or settings.broker.ca_file)
     fleet = provisioning.Fleet(settings.site, link, window, account, account_password if account else None)
     firmware_image = board_image.read_firmware(firmware) if firmware else None
 

@@ -22,9 +22,15 @@ def replay(
     broker: BrokerOption = None,
     site: SiteOption = None,
     speed: Annotated[
-        float, typer.Option(min=0.01, help="Above 1, each of the gateway's windows spans more of the file.")
+        float,
+        typer.Option(
+            metavar="TIMES", min=0.01, help="Above 1, each of the gateway's windows spans more of the file."
+        ),
     ] = 1.0,
-    pause: Annotated[float, typer.Option(min=0, max=3600, help="Seconds between stretches.")] = 10.0,
+    pause: Annotated[
+        float,
+        typer.Option(metavar="SECONDS", min=0, max=3600, help="The wait at each gap in the file's time."),
+    ] = 10.0,
     as_json: Annotated[bool, typer.Option("--json", help="One JSON line for each stretch.")] = False,
 ) -> None:
     """Play recorded readings into a broker, as their sniffers would."""
@@ -57,9 +63,11 @@ def replay(
 def record(
     call: Remote,
     output: Annotated[Path, typer.Option("--output", "-o", metavar="FILE", help="A .csv or .csv.gz.")],
-    seconds: Annotated[float | None, typer.Option(min=0, help="By default, until Ctrl-C.")] = None,
+    seconds: Annotated[
+        float | None, typer.Option(metavar="N", min=0, help="By default, until Ctrl-C.")
+    ] = None,
     device: Annotated[
-        list[str] | None, typer.Option(metavar="NAME", help="Only this device. Repeatable.")
+        list[str] | None, typer.Option(metavar="NAME", help="Only this device. May be repeated.")
     ] = None,
 ) -> None:
     """Save the live readings of enrolled devices, for `replay` or `locate`."""

@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 
 import typer
 
-from wideep.cli.options import BrokerOption, ConfigOption, SiteOption
+from wideep.cli.options import BrokerOption, ConfigOption, ProviderOption, SiteOption
 
 app = typer.Typer()
 
@@ -23,16 +23,21 @@ def serve(
     ] = None,
     device: Annotated[
         list[str] | None,
-        typer.Option(metavar="ID", help="Locate this device, for this run only. Repeatable."),
+        typer.Option(metavar="ID", help="Locate this device, for this run only. May be repeated."),
     ] = None,
     all_devices: Annotated[
         bool, typer.Option("--all-devices", help="Locate every fixed address that is heard.")
     ] = False,
-    http: Annotated[str | None, typer.Option(metavar="HOST:PORT", help="Serve the web page.")] = None,
+    http: Annotated[
+        str | None,
+        typer.Option(
+            metavar="HOST:PORT", help="Serve the web page. A port alone serves it to this machine only."
+        ),
+    ] = None,
     backend: Annotated[
         Literal["native", "onnxruntime"] | None, typer.Option(help="What scores the scans.")
     ] = None,
-    provider: Annotated[str | None, typer.Option(metavar="NAME", help="ONNX Runtime's provider.")] = None,
+    provider: ProviderOption = None,
 ) -> None:
     """Run the gateway: sniffer reports in, positions out."""
     from wideep.edge.config import load_config

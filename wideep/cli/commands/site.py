@@ -20,7 +20,9 @@ app.add_typer(site_file, name="site", rich_help_panel="Site")
 @administers
 def pull(
     call: Remote,
-    output: Annotated[Path | None, typer.Option("--output", "-o", help="By default site.json.")] = None,
+    output: Annotated[
+        Path | None, typer.Option("--output", "-o", metavar="FILE", help="By default site.json.")
+    ] = None,
 ) -> None:
     """Save the gateway's site file."""
     from wideep.core.site import Site, save
@@ -32,7 +34,9 @@ def pull(
 
 @site_file.command()
 @administers
-def push(call: Remote, file: Path) -> None:
+def push(
+    call: Remote, file: Annotated[Path, typer.Argument(help="As `wideep site pull` writes it.")]
+) -> None:
     """Replace the gateway's site file. Its zones hold at once, with no training."""
     from wideep.core.site import load
 

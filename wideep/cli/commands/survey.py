@@ -27,9 +27,9 @@ app.add_typer(survey, name="survey", rich_help_panel="Site")
 
 NEGATIVE_NUMBERS = {"ignore_unknown_options": True}
 Devices = Annotated[
-    list[str] | None, typer.Option("--device", "-d", help="What you carry; repeat it for several.")
+    list[str] | None, typer.Option("--device", "-d", metavar="NAME", help="What you carry. May be repeated.")
 ]
-Floor = Annotated[str, typer.Option(metavar="NAME")]
+Storey = Annotated[str, typer.Option(metavar="NAME", help="Name it at every point, or at none.")]
 
 
 @survey.command(context_settings=NEGATIVE_NUMBERS)
@@ -37,13 +37,20 @@ Floor = Annotated[str, typer.Option(metavar="NAME")]
 def record(
     call: Remote,
     x: Annotated[float | None, typer.Argument(help="Metres, from any origin that you keep to.")] = None,
-    y: Annotated[float | None, typer.Argument()] = None,
-    room: Annotated[str, typer.Option("--room", "--zone", help="Enough by itself, without X and Y.")] = "",
-    floor: Floor = "",
-    building: Floor = "",
+    y: Annotated[float | None, typer.Argument(help="Metres, at a right angle to X.")] = None,
+    room: Annotated[
+        str, typer.Option("--room", "--zone", metavar="NAME", help="Enough by itself, without X and Y.")
+    ] = "",
+    floor: Storey = "",
+    building: Storey = "",
     device: Devices = None,
-    seconds: Annotated[float | None, typer.Option(help="By default, until there is enough.")] = None,
-    settle: Annotated[float | None, typer.Option(help="Seconds to skip; by default what is needed.")] = None,
+    seconds: Annotated[
+        float | None, typer.Option(metavar="N", help="How long to record. By default, until there is enough.")
+    ] = None,
+    settle: Annotated[
+        float | None,
+        typer.Option(metavar="SECONDS", help="Wait first. By default 2; with ESPresense v4, 15."),
+    ] = None,
     redo: Annotated[int | None, typer.Option(metavar="POINT", help="Record this point afresh.")] = None,
 ) -> None:
     """Record one point: stand at X Y and turn round once, or walk about in a room."""
@@ -71,16 +78,21 @@ def record(
                 raise WideepError("another recording has begun; `wideep survey list` shows what was saved")
             live.update(_meter(progress))
     _report(progress)
-    _suggest(call(messages.SURVEY_LIST, messages.Request()).suggestion)
+    found = call(messages.SURVEY_LIST, messages.Request())
+    if len({point.place.x is None for point in found.points}) > 1:
+        print("Some points have x and y, so training will leave out the rooms recorded without them.")
+    _suggest(found.suggestion)
 
 
 @survey.command(context_settings=NEGATIVE_NUMBERS)
 @administers
 def walk(
     call: Remote,
-    corners: Annotated[list[float], typer.Argument(metavar="X Y X Y...", help="The route's corners.")],
-    floor: Floor = "",
-    building: Floor = "",
+    corners: Annotated[
+        list[float], typer.Argument(metavar="X Y", help="Each corner of the route, in metres.")
+    ],
+    floor: Storey = "",
+    building: Storey = "",
     device: Devices = None,
 ) -> None:
     """Record a walk: go at an even pace, and press Enter at each corner."""
@@ -144,15 +156,17 @@ def list_(
 def label(
     call: Remote,
     points: Annotated[list[int] | None, typer.Argument(help="By default, all that lack the label.")] = None,
-    room: Annotated[str | None, typer.Option("--room", "--zone", metavar="NAME")] = None,
-    floor: Annotated[str | None, typer.Option(metavar="NAME")] = None,
-    building: Annotated[str | None, typer.Option(metavar="NAME")] = None,
+    room: Annotated[str | None, typer.Option("--room", "--zone", metavar="NAME", help="Their room.")] = None,
+    floor: Annotated[str | None, typer.Option(metavar="NAME", help="Their floor.")] = None,
+    building: Annotated[str | None, typer.Option(metavar="NAME", help="Their building.")] = None,
 ) -> None:
     """Give recorded points a room, floor or building, or correct theirs."""
     changed = call(messages.SURVEY_LABEL, messages.Relabel(points, floor, building, room)).ids
-    print(
-        f"Labelled {counted(len(changed), 'point')}{'; `wideep retrain` puts that to use' if changed else ''}"
-    )
+    print(f"Labelled {counted(len(changed), 'point')}; `wideep retrain` puts labels to use")
+    places = [point.place for point in call(messages.SURVEY_LIST, messages.Request()).points]
+    for storey in ("floor", "building"):
+        if 0 < (blank := sum(not getattr(place, storey) for place in places)) < len(places):
+            print(f"But first give {counted(blank, 'point')} a {storey}: wideep survey label --{storey} NAME")
 
 
 @survey.command()
@@ -168,7 +182,9 @@ def drop(
 @administers
 def pull(
     call: Remote,
-    output: Annotated[Path | None, typer.Option("--output", "-o", help="By default survey.csv.")] = None,
+    output: Annotated[
+        Path | None, typer.Option("--output", "-o", metavar="FILE", help="By default survey.csv.")
+    ] = None,
 ) -> None:
     """Save the survey's raw readings, as a file that `wideep train` reads."""
     from wideep.edge.admin.survey.export import save_survey

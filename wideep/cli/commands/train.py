@@ -6,6 +6,7 @@ from typing import Annotated, Any, cast
 import typer
 
 import wideep
+from wideep.cli.options import RecipeOption, ReportOption, SeedOption
 from wideep.cli.progress import progress_bar
 from wideep.cli.recipe_options import given, with_recipe_options
 
@@ -16,18 +17,16 @@ app = typer.Typer()
 @with_recipe_options
 def train(
     surveys: Annotated[
-        list[Path], typer.Argument(metavar="SURVEY...", help="Scans or readings, with their true places.")
+        list[Path], typer.Argument(metavar="SURVEY", help="Scans or readings, with their true places.")
     ],
     output: Annotated[Path, typer.Option("--output", "-o", metavar="MODEL", help="The model file to write.")],
-    recipe: Annotated[str, typer.Option(metavar="default|paper", help="How to train.")] = "default",
+    recipe: RecipeOption = "default",
     kind: Annotated[
         str | None, typer.Option(metavar="wifi|ble|apscan", help="The signal, if the survey does not say.")
     ] = None,
     window: Annotated[float, typer.Option(metavar="SECONDS", help="How long a scan of readings is.")] = 1.0,
-    seed: Annotated[int, typer.Option(metavar="N", help="The same seed gives the same model.")] = 0,
-    report: Annotated[
-        Path | None, typer.Option(metavar="OUT.html", help="Write a page on how good the model is, and why.")
-    ] = None,
+    seed: SeedOption = 0,
+    report: ReportOption = None,
     **options: Any,
 ) -> None:
     """Train a model on a survey, and say how good it is."""

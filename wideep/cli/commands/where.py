@@ -26,7 +26,7 @@ def where(
     devices: Annotated[list[str] | None, typer.Argument(help="By default, all.")] = None,
     json: JsonOption = False,
 ) -> None:
-    """Show everything's last fix."""
+    """Show each device's last position."""
     positions = sorted(call(messages.WHERE, messages.Request()), key=lambda one: one.device)
     asked = {name.casefold() for name in devices or []}
     if missing := asked - {one.device.casefold() for one in positions}:
@@ -39,10 +39,10 @@ def where(
 @administers
 def history(
     call: Remote,
-    device: str,
+    device: Annotated[str, typer.Argument(help="As in `wideep device list`.")],
     at: Annotated[str | None, typer.Option(metavar="TIME", help=f"The last fix by then: {TIME_HELP}")] = None,
-    start: Annotated[str | None, typer.Option("--from", metavar="TIME")] = None,
-    end: Annotated[str | None, typer.Option("--to", metavar="TIME")] = None,
+    start: Annotated[str | None, typer.Option("--from", metavar="TIME", help="The fixes since then.")] = None,
+    end: Annotated[str | None, typer.Option("--to", metavar="TIME", help="The fixes until then.")] = None,
     json: JsonOption = False,
 ) -> None:
     """Show where a device was. The gateway's config must turn history on."""

@@ -1,0 +1,27 @@
+"""What commands say beyond their result, and what they keep to themselves."""
+
+from typer.testing import CliRunner
+
+from wideep.cli.app import app
+
+BRIEFLY = ["--seconds", 1, "--settle", 0]
+
+
+def test_a_room_among_points_is_said_to_be_left_out_of_training(site, air):
+    site.enrol()
+    site.wait_for_sniffers()
+    assert "leave out" not in site.cli("survey", "record", 1, 1, *BRIEFLY)
+    assert "leave out" in site.cli("survey", "record", "--room", "hall", *BRIEFLY)
+
+
+def test_an_import_that_finds_nothing_says_where_to_look(site):
+    assert "wideep sniffer list" in site.cli("device", "import", "--espresense")
+
+
+def test_a_boards_broker_raises_no_warning_about_the_workstations_login(tmp_path, monkeypatch, caplog):
+    monkeypatch.chdir(tmp_path)
+    board = ["hall", "--job", "ble", "--wifi", "Attic", "--wifi-password", "correct horse"]
+    CliRunner().invoke(app, ["init", "--broker", "mqtt://me:secret@localhost"])
+    result = CliRunner().invoke(app, ["provision", *board, "--broker", "mqtt://pi.test"])
+    assert "at mqtt://pi.test:1883" in result.stdout
+    assert "login" not in caplog.text
