@@ -11,6 +11,7 @@ from msgspec import Meta, field
 
 from wideep.core.errors import WideepError
 from wideep.core.kinds import Kind
+from wideep.core.names import source_key
 from wideep.edge.strict_toml import read_toml
 from wideep.firmware_bridge.broker import Broker
 from wideep.firmware_bridge.secrets import read_secret
@@ -109,11 +110,11 @@ class Config(Section, frozen=True, dict=True):
 
     def stated(self, device: str) -> Device | None:
         """The settings of a device, whose name may be in any letter case."""
-        return self._by_folded_name.get(device.casefold())
+        return self._by_key.get(source_key(device))
 
     @cached_property
-    def _by_folded_name(self) -> dict[str, Device]:
-        return {name.casefold(): one for name, one in self.devices.items()}
+    def _by_key(self) -> dict[str, Device]:
+        return {source_key(name): one for name, one in self.devices.items()}
 
 
 def _check_prefix(prefix: str) -> None:

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Literal
 
+from wideep.core.names import source_key
 from wideep.firmware_bridge.resolver import Resolver
 from wideep.firmware_bridge.wire import Position
 
@@ -44,10 +45,11 @@ class Devices:
         return self._by_name.get(name)
 
     def spelled(self, name: str) -> str:
-        """A device's name, from that name in any letter case. Any other text is left as it is."""
+        """A device's name, from that name in any spelling. Any other text is left as it is."""
         if name in self._by_name:
             return name
-        return next((one for one in self._by_name if one.casefold() == name.casefold()), name)
+        key = source_key(name)
+        return next((one for one in self._by_name if source_key(one) == key), name)
 
     def add(self, name: str, identities: list[str], standing: Standing) -> Device:
         if standing != "guest":

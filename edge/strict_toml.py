@@ -32,7 +32,8 @@ def read_toml(path: Path, record: type[Record]) -> Record:
     except UnicodeDecodeError:
         raise WideepError(f"{path} is not UTF-8 text: save it again as UTF-8") from None
     except (ValueError, RecursionError) as error:
-        raise WideepError(f"{path} is not valid TOML: {error}. Text values need quotes.") from None
+        advice = "Put text in 'quotes', and write a number as in 0.5."
+        raise WideepError(f"{path} is not valid TOML: {error}. {advice}") from None
     try:
         found: Record = _convert(table, inspect.type_info(record), [], path.parent)
     except _BadKey as error:
@@ -50,8 +51,8 @@ def _convert(value: Any, shape: inspect.Type, keys: list[str], folder: Path) -> 
         return {name: _convert(one, shape.value_type, [*keys, name], folder) for name, one in value.items()}
 
     def to_path(_: type, text: object) -> Path:
-        if not isinstance(text, str) or not text or "\0" in text:
-            raise TypeError("Expected a path in quotes")
+        if not isinstance(text, str) or not text or min(text) < " ":
+            raise TypeError("Expected a path in quotes; in 'single' ones, if it has a backslash")
         return folder / (Path.home() / text[2:] if text.startswith("~/") else text)
 
     types = {field.name: field.type for field in msgspec.structs.fields(shape.cls)}

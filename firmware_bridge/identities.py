@@ -90,11 +90,15 @@ def shown(identity: str) -> str:
     return f"key-{hashlib.sha256(identity.encode()).hexdigest()[:8]}" if holds_key(identity) else identity
 
 
-def parse_identity(text: str, kind: str | None = None) -> str:
-    """Checks an identity that a user wants to enrol at a site of this signal kind, and spells it."""
+def unmarked(text: str) -> str:
+    """Without the `fixed:` by which a user vouches for it."""
     text = text.strip()
-    vouched = text.lower().startswith(FIXED)
-    text = text[len(FIXED) :] if vouched else text
+    return text[len(FIXED) :] if text.lower().startswith(FIXED) else text
+
+
+def parse_identity(text: str, kind: str | None = None, *, heard: bool = False) -> str:
+    """Checks an identity for a site of this signal kind, and spells it. One that was `heard` has no typo."""
+    vouched, text = text.strip().lower().startswith(FIXED), unmarked(text)
     if not 0 < len(text) <= MAX_LENGTH:
         raise WideepError(f"an identity has 1 to {MAX_LENGTH} characters; this one has {len(text)}")
     identity = canonical(text)
@@ -110,7 +114,7 @@ def parse_identity(text: str, kind: str | None = None) -> str:
         )
     if _UNPADDED_KEY.fullmatch(text):
         raise WideepError("that looks like a key (IRK) without its `==`; write any other id in lower case")
-    if _ADDRESS_LIKE.fullmatch(identity) and not (is_address(identity) or vouched):
+    if _ADDRESS_LIKE.fullmatch(identity) and not (is_address(identity) or vouched or heard):
         raise WideepError(
             f"{text!r} is not a MAC address, which is six pairs of hex digits. "
             f"If it is some other id, write {FIXED}{identity}"
@@ -128,8 +132,7 @@ def parse_identity(text: str, kind: str | None = None) -> str:
 
 def default_name(text: str) -> str:
     """The topic-safe name of a device that is known only by this identity."""
-    text = text.strip()
-    text = text[len(FIXED) :] if text.lower().startswith(FIXED) else text
+    text = unmarked(text)
     identity = canonical(text)
     if holds_key(identity):
         return shown(identity)
@@ -144,7 +147,7 @@ def admissible(text: str, kind: str | None = None) -> str | None:
     if may_rotate(identity, kind) or holds_key(identity) or identity.startswith((*_NOT_ONE_DEVICE, FIXED)):
         return None
     try:
-        parse_identity(text, kind)
+        parse_identity(text, kind, heard=True)
     except WideepError:
         return None
     return default_name(text)

@@ -128,7 +128,8 @@ class Link:
         client.on_connect = lambda _client, _data, _flags, reason, _more: self._on_login(client, reason)
         client.on_subscribe = lambda _client, _data, _id, reasons, _more: self._on_subscribed(reasons)
         client.on_message = lambda _client, _data, message: self._inbox.append(message)
-        client.on_socket_close = lambda *_: self._end()
+        # An earlier client closes its socket when it is collected, which may be at any time.
+        client.on_socket_close = lambda closing, *_: self._end() if closing is self._client else None
         stream = client.socket()
         assert isinstance(stream, socket.socket)
         self._client, self._socket = client, stream

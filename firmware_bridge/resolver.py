@@ -99,7 +99,7 @@ class Resolver:
 
 def _can_enrol(text: str) -> bool:
     try:
-        parse_identity(text, "ble")
+        parse_identity(text, "ble", heard=True)
     except WideepError:
         return False
     return True

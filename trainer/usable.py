@@ -6,7 +6,7 @@ import numpy as np
 
 from wideep.core.arrays import Labels
 from wideep.core.errors import WideepError
-from wideep.core.names import storey_key
+from wideep.core.names import RESERVED_ZONES, storey_key
 from wideep.core.scans import Scans
 from wideep.trainer.radio_map import Levels
 from wideep.trainer.survey_points import group_means, survey_points
@@ -32,6 +32,11 @@ def usable(survey: Scans) -> Scans:
     sources = [name for name, ever in zip(survey.sources, heard.sum(axis=0), strict=True) if ever]
     survey = survey[np.flatnonzero(heard.any(axis=1))].aligned(sources)
 
+    for zone in np.unique(survey.places.zone).tolist():
+        if zone.casefold() in RESERVED_ZONES:
+            raise WideepError(
+                f"a room cannot be named {zone!r}, which is the name of a state: rename it, or leave it blank"
+            )
     _check_labels("floor", survey.places.floor)
     _check_labels("building", survey.places.building)
     if has_xy:

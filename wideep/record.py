@@ -4,11 +4,13 @@ import logging
 import math
 import time
 from collections.abc import Callable, Iterator
+from functools import cache
 from pathlib import Path
 from threading import Event
 from typing import Any
 
 from wideep.core.errors import WideepError
+from wideep.core.names import source_key
 from wideep.core.tables import write_batches
 from wideep.edge.admin.messages import READINGS_TAKE, Call, TakeReadings
 from wideep.outputs import require_writable
@@ -26,18 +28,23 @@ def record(
 ) -> int:
     """Counts the readings saved until `stop` or the time is up. They are written as they come."""
     require_writable(path)
-    count = 0
+    count, heard = 0, set[str]()
 
     def batches() -> Iterator[dict[str, Any]]:
         nonlocal count
-        for rows in _takes(call, {name.casefold() for name in devices}, seconds, stop):
+        for rows in _takes(call, set(map(source_key, devices)), seconds, stop):
             yield dict(zip(COLUMNS, zip(*rows, strict=True), strict=True))
+            heard.update(device for _, device, *_ in rows)
             on_progress(count := count + sum(not status for *_, status in rows))
 
     write_batches(path, batches())
+    keys = set(map(source_key, heard))
+    unheard = " or ".join(sorted(name for name in devices if source_key(name) not in keys))
     if not count:
-        heard = " or ".join(sorted(devices)) or "an enrolled device"
-        raise WideepError(f"no sniffer heard {heard}, so nothing was saved; `wideep doctor` may say why")
+        nobody = unheard or "an enrolled device"
+        raise WideepError(f"no sniffer heard {nobody}, so nothing was saved; `wideep doctor` may say why")
+    if unheard:
+        log.warning("no sniffer heard %s; `wideep device list` shows the names", unheard)
     return count
 
 
@@ -45,7 +52,7 @@ def _takes(call: Call, devices: set[str], seconds: float, stop: Event) -> Iterat
     """For each take that has readings: the sniffers that have come or gone since the last, and those."""
     taken, offline = call(READINGS_TAKE, TakeReadings()), set[str]()
     lead_s, end_s = taken.wall_s - taken.until_s, time.monotonic() + seconds
-    going = True
+    is_wanted, going = cache(lambda device: not devices or source_key(device) in devices), True
     while going:
         going = not stop.wait(min(EVERY_S, end_s - time.monotonic())) and time.monotonic() < end_s
         before_s, taken = taken.until_s, call(READINGS_TAKE, TakeReadings(taken.until_s))
@@ -55,7 +62,7 @@ def _takes(call: Call, devices: set[str], seconds: float, stop: Event) -> Iterat
         readings = [
             (round(time_s + lead_s, 3), device, source, rss_dbm, packets, kind, "")
             for time_s, device, source, rss_dbm, packets in taken.readings
-            if not devices or device.casefold() in devices
+            if is_wanted(device)
         ]
         if readings:
             statuses = [

@@ -13,7 +13,7 @@ from wideep.core.kinds import Kind
 from wideep.core.labels import number_names, tidy_label, tidy_name
 from wideep.core.places import Places
 from wideep.core.tables import Table
-from wideep.core.tables.layout import column_key, column_unit
+from wideep.core.tables.layout import column_key
 from wideep.core.wording import listed
 
 # Each role's names, the preferred one first. UJIIndoorLoc's are among them.
@@ -98,7 +98,9 @@ class Columns:
         if "x" not in self.roles:
             return nowhere
         names = self.roles["x"], self.roles["y"]
-        xy = np.column_stack([self.table.numbers(name) * UNITS_M.get(column_unit(name), 1) for name in names])
+        xy = np.column_stack(
+            [self.table.numbers(name) * UNITS_M.get(self.table.units[name], 1) for name in names]
+        )
         for name, own, other in zip(names, xy.T, xy.T[::-1], strict=True):
             self.table.refuse(name, np.abs(own) > FURTHEST_M, "which is not a position in metres")
             self.table.refuse(name, np.isnan(own) & ~np.isnan(other), "but the row has the other coordinate")

@@ -9,7 +9,6 @@ import polars as pl
 
 from wideep.core.arrays import Doubles
 from wideep.core.tables import Table
-from wideep.core.tables.layout import column_unit
 
 PER_SECOND = {"s": 1.0, "ms": 1e3, "us": 1e6, "ns": 1e9}  # exact, so that each unit gives the same seconds
 LATEST_S = 1e11  # The year 5138. As milliseconds it is 1973, which is how the units are told apart.
@@ -53,12 +52,12 @@ def read_times(table: Table, column: str) -> tuple[Doubles, TimeForm]:
     if _COMPACT.match(first) or re.search(r"\d:\d|\d[-/]\d|[^\W\d]{3}.* ?\d|^\d\d?\.\d\d?\.\d", first):
         return _read_dates(table, column, first)
     numbers = table.numbers(column)
-    if not column_unit(column):
+    if not table.units[column]:
         _refuse_spreadsheet_times(table, column, first, numbers)
-    form = numeric_form(numbers, column_unit(column))
+    form = numeric_form(numbers, table.units[column])
     time_s = numbers / form.per_second
     stray = np.abs(time_s) > LATEST_S
-    if form.per_second > 1 and not column_unit(column):
+    if form.per_second > 1 and not table.units[column]:
         stray |= time_s < LATEST_S / 1000
     table.refuse(column, stray, "which is not a time in the unit of the other rows")
     return time_s, form

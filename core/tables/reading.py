@@ -13,7 +13,7 @@ import polars as pl
 from wideep.core.arrays import Bools, Doubles, Indices, Labels
 from wideep.core.errors import WideepError
 from wideep.core.names import MAX_TEXT
-from wideep.core.tables.layout import UNITS, column_key, find_header, split_rows
+from wideep.core.tables.layout import UNITS, column_key, column_unit, find_header, split_rows
 from wideep.core.tables.numerals import read_numerals
 from wideep.core.tables.writing import FORMULA
 from wideep.core.text_files import read_content
@@ -26,6 +26,7 @@ class Table:
     name: str
     cells: dict[str, pl.Series]  # not a frame, which would take a name such as ^a$ for a pattern
     lines: Indices  # of each row, in the file
+    units: dict[str, str]  # by column, from its name or from a row under the header; "" if none
     separator: str
     content: bytes = field(repr=False)
 
@@ -134,10 +135,12 @@ def parse_table(content: bytes, name: str, expect: Collection[str] = ()) -> Tabl
         texts = content.split(b"\n")
         for row in np.flatnonzero(~wanted):
             wanted[row] = texts[lines[row] - 1].strip(b" \r") == separator.encode() * (len(names) - 1) != b""
-    if wanted.any() and _states_units(cells.row(first := int(wanted.argmax()))):
+    units = {name: column_unit(name) for name in names}
+    if wanted.any() and (stated := _units_in(cells.row(first := int(wanted.argmax())))):
+        units = {name: units[name] or unit for name, unit in zip(names, stated, strict=True)}
         wanted[first] = False
     kept = cells if wanted.all() else cells.filter(wanted)
-    return Table(name, dict(zip(names, kept, strict=True)), lines[wanted], separator, content)
+    return Table(name, dict(zip(names, kept, strict=True)), lines[wanted], units, separator, content)
 
 
 def _column_names(header: list[str], name: str) -> list[str]:
@@ -161,9 +164,10 @@ def _says(column: pl.Series, text: str) -> Bools:
     return column.cast(pl.String).str.strip_chars().fill_null("").eq(text).to_numpy()
 
 
-def _states_units(row: tuple[object, ...]) -> bool:
-    units = {str(cell).strip(" ()[]").casefold() for cell in row if cell is not None} - {""}
-    return bool(units) and units <= {"-", *UNITS}
+def _units_in(row: tuple[object, ...]) -> list[str]:
+    """Each cell's unit, if the row holds nothing else."""
+    units = ["" if cell is None else str(cell).strip(" ()[]").casefold() for cell in row]
+    return [unit.strip("-") for unit in units] if any(units) and set(units) <= {"", "-", *UNITS} else []
 
 
 def _holds_data(cells: pl.DataFrame, header: list[str]) -> Bools:

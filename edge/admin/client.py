@@ -63,7 +63,11 @@ class Client:
         /,
         on_sent: Callable[[int, int], None] = lambda done, total: None,
     ) -> Answer:
-        answer = self.exchange(operation.name, msgspec.msgpack.encode(request), on_sent)
+        try:
+            body = msgspec.msgpack.encode(request)
+        except (OverflowError, UnicodeError):
+            raise WideepError("a number that large, or text that is not UTF-8, cannot be sent") from None
+        answer = self.exchange(operation.name, body, on_sent)
         try:
             return msgspec.msgpack.decode(answer, type=operation.answer)
         except msgspec.DecodeError as error:

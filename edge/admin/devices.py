@@ -3,6 +3,7 @@
 import logging
 
 from wideep.core.errors import WideepError
+from wideep.core.names import source_key
 from wideep.edge.admin.device_file import check_device_name
 from wideep.edge.admin.historian import Historian
 from wideep.edge.admin.messages import AddDevices, DeviceEntry, ForgetDevice, Named, Request
@@ -10,7 +11,7 @@ from wideep.edge.admin.nearby import Nearby
 from wideep.edge.gateway import Gateway
 from wideep.edge.state.records import Device
 from wideep.edge.state.store import Store
-from wideep.firmware_bridge.identities import canonical, parse_identity, shown
+from wideep.firmware_bridge.identities import canonical, parse_identity, shown, unmarked
 
 MAX_DEVICES, MAX_IDENTITIES = 10_000, 16
 log = logging.getLogger(__name__)
@@ -30,11 +31,11 @@ class Devices:
         """Enrols all of them, or none. A device that is enrolled already gains the identities."""
         known = dict(self._store.devices)
         owners = {identity: name for name, device in known.items() for identity in device.identities}
-        spellings = {name.casefold(): name for name in known}
+        spellings = {source_key(name): name for name in known}
         changed: dict[str, Device] = {}
         for asked in request.devices:
             name = check_device_name(asked.name)
-            name = spellings.setdefault(name.casefold(), name)
+            name = name if name in known else spellings.setdefault(source_key(name), name)
             identities = self._parse(name, asked.identities)
             for identity in identities:
                 if (owner := owners.setdefault(identity, name)) != name:
@@ -75,7 +76,7 @@ class Devices:
     def _drop_identities(self, name: str, texts: list[str]) -> None:
         """A key is named by the digest that lists show for it."""
         kept = {shown(one): one for one in self._store.devices.get(name, Device([])).identities}
-        for identity in {shown(canonical(text)) for text in texts}:
+        for identity in {shown(canonical(unmarked(text))) for text in texts}:
             if kept.pop(identity, None) is None:
                 raise WideepError(f"{name!r} has no identity {identity}; `wideep device list` shows them")
         if not kept:

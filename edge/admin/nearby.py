@@ -61,7 +61,7 @@ class Nearby:
             return None
         if text not in self._offered:
             raise WideepError("that device is no longer on offer; look for it again")
-        return [parse_identity(identity, self._gateway.kind) for identity in self._offered[text]]
+        return [parse_identity(identity, self._gateway.kind, heard=True) for identity in self._offered[text]]
 
     def tick(self) -> None:
         gateway = self._gateway
@@ -97,7 +97,7 @@ class Nearby:
 
 def _problem(identity: str, kind: str | None) -> str | None:
     try:
-        parse_identity(identity, kind)
+        parse_identity(identity, kind, heard=True)
     except WideepError as error:
         return str(error)
     if is_key(identity) or admissible(identity, kind) or (is_address(identity) and kind == "wifi"):

@@ -9,7 +9,9 @@ from collections import Counter
 
 from wideep.edge.feature import Feature
 from wideep.edge.gateway import Gateway
+from wideep.firmware_bridge.identities import holds_key
 from wideep.firmware_bridge.reports import Decoder
+from wideep.firmware_bridge.topics import is_name
 
 MESSAGES_A_SECOND = 2000  # 100,000 devices, at 50 a message
 MUTED_S = 10.0
@@ -47,6 +49,13 @@ class FloodGuard(Feature):
     def _resubscribe(self, decoder: Decoder) -> None:
         gateway = self._gateway
         muted = {sender for one, sender in self._muted_s if one is decoder}
-        tags, sniffers = (one.tag_id for one in gateway.devices), (one.spelled for one in gateway.sniffers)
-        others = set(tags if decoder.of_tags else sniffers) - muted - {""}
-        gateway.link.narrow(decoder.filter, set(map(decoder.topic_of, others)) if muted else None)
+        others = set(map(decoder.topic_of, self._known(decoder) - muted))
+        gateway.link.narrow(decoder.filter, others if muted else None)
+
+    def _known(self, decoder: Decoder) -> set[str]:
+        """Boards as they spell their ids; or, if not heard yet, as they were enrolled or surveyed."""
+        devices = self._gateway.devices
+        if decoder.of_tags:
+            enrolled = (identity for identity in devices.resolver.identities() if not holds_key(identity))
+            return set(filter(is_name, [*enrolled, *(one.tag_id for one in devices)]))
+        return set(filter(is_name, (one.spelled or one.name for one in self._gateway.sniffers)))

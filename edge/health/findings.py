@@ -3,6 +3,8 @@
 from collections.abc import Iterator
 from typing import get_args
 
+from wideep.core.names import source_key
+from wideep.core.tracker import Drift
 from wideep.edge.drops import QUIET_S
 from wideep.edge.gateway import Gateway
 from wideep.edge.health.records import Finding, Severity
@@ -57,8 +59,8 @@ def _of_site(gateway: Gateway) -> Iterator[Finding]:
     if ours and not gateway.config.all_devices and len(gateway.devices.resolver.identities()) > CAPACITY:
         problem = f"More identities are enrolled than the {CAPACITY:,} that wideep's firmware can watch for."
         yield Finding("long_watch_list", "warning", "", problem, "Split the site, or forget some devices.")
-    names = {device.name.casefold() for device in gateway.devices}
-    for name in (name for name in gateway.config.devices if name.casefold() not in names):
+    names = {source_key(device.name) for device in gateway.devices}
+    for name in (name for name in gateway.config.devices if source_key(name) not in names):
         problem = f"The config has [devices.{name}], but no device has that name."
         yield Finding("unused_settings", "note", name, problem, "Use a name from `wideep device list`.")
 
@@ -79,12 +81,19 @@ def _of_model(gateway: Gateway) -> Iterator[Finding]:
     for zone in sorted({one.name for one in gateway.site.zones} - set(gateway.zones)):
         problem = f"The zone {zone} holds no cell of the model, so nothing is ever found in it."
         yield Finding("empty_zone", "warning", zone, problem, "Redraw it, or survey there and retrain.")
-    for drift in gateway.drift():
+    yield from map(_of_drift, gateway.drift())
+
+
+def _of_drift(drift: Drift) -> Finding:
+    if other := drift.in_place_of:
+        problem = f"{drift.source} seems to stand where {other} was surveyed, so it is being read as {other}."
+        remedy = "Change the two back, or give each the other's id."
+    else:
         way = "stronger" if drift.residual_db > 0 else "weaker"
         problem = f"{drift.source} reads {abs(drift.residual_db):.0f} dB {way} than in the survey"
         problem += ", so it is being ignored." if drift.masked else "."
         remedy = "Put it back, or clear what blocks it. If it has moved for good, run `wideep sniffer moved`."
-        yield Finding("drift", "warning", drift.source, problem, remedy)
+    return Finding("drift", "warning", drift.source, problem, remedy)
 
 
 def _of_sniffer(gateway: Gateway, sniffer: Sniffer) -> Iterator[Finding]:

@@ -28,8 +28,9 @@ Record = TypeVar("Record")
 class Database:
     """For one thread at a time."""
 
-    def __init__(self, path: Path, spare: Path) -> None:
-        _repair(path, spare)
+    def __init__(self, path: Path, spare: Path, was_used: bool) -> None:
+        """If it `was_used`, two empty files are damage, and no new start."""
+        _repair(path, spare, was_used)
         self._sql = sqlite3.connect(path, isolation_level=None, check_same_thread=False)
         self._sql.execute("ATTACH ? AS spare", (str(spare),))
         self._sql.execute("PRAGMA secure_delete = ON")  # a forgotten phone's key must leave the disk
@@ -125,10 +126,10 @@ def _inspect(path: Path) -> tuple[int, list[int]] | None:
     return version, checksums
 
 
-def _repair(path: Path, spare: Path) -> None:
+def _repair(path: Path, spare: Path, was_used: bool) -> None:
     """Leaves the two files equal and sound, or refuses."""
     found, found_spare = _inspect(path), _inspect(spare)
-    if found and found == found_spare and found[0] in (0, VERSION):
+    if found and found == found_spare and (found[0] == VERSION or (found[0] == 0 and not was_used)):
         return
     if found and found[0] == VERSION:
         source, target = path, spare
@@ -138,7 +139,7 @@ def _repair(path: Path, spare: Path) -> None:
         raise WideepError(f"{path} has format {found[0]}, and this wideep reads {VERSION}; upgrade wideep")
     else:
         raise WideepError(
-            f"{path} and its spare copy are both damaged; restore the state directory from a backup, "
-            "or move it away to start afresh"
+            f"{path} and its spare copy are both damaged or missing; "
+            "restore the state directory from a backup, or move it away to start afresh"
         )
     restore(target, source)

@@ -10,6 +10,7 @@ http.token    the web page's token
 lock          held by the gateway that runs here
 """
 
+import os
 import sqlite3
 from collections.abc import Callable
 from contextlib import suppress
@@ -41,7 +42,10 @@ class Store:
                 for folder in (root, root / "models", root / "plans"):
                     for draft in folder.glob(f".*.{HEX * 8}.tmp"):
                         draft.unlink()
-            self._database = database = Database(directory / "state.db", directory / "spare/state.db")
+            was_used = any((directory / "spare" / name).exists() for name in ("models", "site.json"))
+            self._database = database = Database(
+                directory / "state.db", directory / "spare/state.db", was_used
+            )
         except BaseException:
             self._lock.close()
             raise
@@ -122,9 +126,13 @@ def _lock(directory: Path) -> sqlite3.Connection:
     try:
         lock.execute("PRAGMA journal_mode = OFF")
         lock.execute("BEGIN EXCLUSIVE")
-    except sqlite3.DatabaseError as error:
+    except sqlite3.OperationalError as error:
         lock.close()
         raise WideepError(
             f"cannot lock {directory} ({error}); if another gateway runs there, give this one its own --state"
         ) from None
+    except sqlite3.DatabaseError:  # it holds rubbish, where it should be empty
+        lock.close()
+        os.truncate(directory / "lock", 0)
+        return _lock(directory)
     return lock

@@ -64,7 +64,8 @@ class Api:
         return json_response(self._gateway.positions())
 
     async def _posterior(self, request: web.Request) -> web.Response:
-        gateway, name = self._gateway, request.query.get("device", "")
+        gateway = self._gateway
+        name = gateway.devices.spelled(request.query.get("device", ""))
         if name not in gateway.devices:
             raise web.HTTPNotFound(text=f"no device is named {name[:80]!r}")
         posterior = gateway.posterior(name)

@@ -104,8 +104,11 @@ def test_the_spellings_of_one_name_are_one_name(saved):
     assert (scans.device[0], scans.places.zone[0], scans.places.floor[0]) == ("Tag", "Café", "1")
 
 
-def test_units_in_the_header_are_honoured(saved):
-    scans = read_scans(saved("X (cm),Y [cm],time_ms,a\n150,25,1500,-50\n"))
+@pytest.mark.parametrize(
+    "header", ["X (cm),Y [cm],time_ms,a", "x,y,time,a\ncm,[CM],(ms),dBm", "x (cm),y,time,a\n-,cm,ms,"]
+)
+def test_units_in_the_header_or_under_it_are_honoured(saved, header):
+    scans = read_scans(saved(f"{header}\n150,25,1500,-50\n"))
     assert (scans.places.xy.tolist(), scans.time_s.tolist()) == ([[1.5, 0.25]], [1.5])
 
 

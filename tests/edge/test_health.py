@@ -98,6 +98,16 @@ def test_a_shifted_sniffer_is_named(rig, simulated):
     assert rig.retained["wideep/home/gateway/sniffer/sw-0"] == b"drifted"
 
 
+def test_two_sniffers_that_changed_places_are_named_as_such(rig, simulated):
+    first, last = simulated.model.sources[0], simulated.model.sources[-1]
+    for x, y in [(3, 11), (4, 3), (19, 3), (21, 11), (12, 7), (10, 2), (12, 12)] * 3:
+        levels = simulated.levels(x, y)
+        rig.pass_seconds(20, {"tag-1": levels | {first: levels[last], last: levels[first]}})
+    assert sorted(one.problem.split(" was ")[0] for one in health(rig.gateway).findings) == sorted(
+        f"{one} seems to stand where {other}" for one, other in ((first, last), (last, first))
+    )
+
+
 def test_a_board_that_withholds_weak_readings_is_named(make_rig):
     rig = make_rig(model=None)
     rig.link.deliver("espresense/rooms/hall/max_distance", b"16.00", retained=True)

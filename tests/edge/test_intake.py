@@ -253,9 +253,11 @@ def test_a_board_of_any_kind_that_floods_is_unsubscribed_from(
 ):
     rig, narrowed = make_rig('[adapters]\nopenmqttgateway = "home"', model=None), {}
     rig.link.narrow = narrowed.__setitem__
+    rig.gateway.enrol("cart", ["cart-1", "irk:" + "ab" * 16])
     for topic in [calm, *[flooding] * (MESSAGES_A_SECOND + 1)]:
         rig.link.deliver(topic, payload)
-    assert narrowed == {topic_filter: {kept}}
+    unheard = {rig.topics.scan("tag-1"), rig.topics.scan("cart-1")} if "/tag/" in kept else set()
+    assert narrowed == {topic_filter: {kept, *unheard}}
     rig.pass_seconds(11)
     assert narrowed == {topic_filter: None}
     assert "c0ffee" not in caplog.text

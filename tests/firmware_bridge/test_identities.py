@@ -189,6 +189,7 @@ def test_a_mistyped_address_is_not_taken_for_a_label_unless_it_is_vouched_for(ty
     with pytest.raises(WideepError, match="not a MAC address"):
         parse_identity(typed)
     assert parse_identity(f"fixed:{typed}") == typed.lower()
+    assert admissible(typed)  # what is heard on the air is no typo
 
 
 @pytest.mark.parametrize("label", ["20270102001", "coffee-cart-2", "badge0000001", "a-b-c"])

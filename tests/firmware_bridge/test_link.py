@@ -1,5 +1,7 @@
 import asyncio
+import gc
 import signal
+import socket
 import subprocess
 import time
 from contextlib import asynccontextmanager
@@ -138,3 +140,18 @@ def test_a_command_hears_that_its_broker_has_gone(mosquitto):
         connection.receive(60)
     with pytest.raises(WideepError, match="is the broker running"), mosquitto.connect():
         pass
+
+
+def test_collecting_a_broken_connection_leaves_the_next_one_alone(mosquitto):
+    async def scenario():
+        async with linked(mosquitto.broker) as (link, _):
+            earlier = link._client
+            link._socket.shutdown(socket.SHUT_WR)
+            link.post("x", b"the write that finds the break")
+            link.flush()
+            await until(lambda: link.connections == 2)
+            del earlier
+            gc.collect()
+            assert link.connected
+
+    asyncio.run(scenario())

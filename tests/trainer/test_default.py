@@ -153,6 +153,13 @@ def test_held_out_scans_are_judged_with_their_devices_offsets_left_in():
     assert np.nanmean(errors_m(mixed.places[rows], fixes)) > 0.8 * as_deployed_m
 
 
+def test_a_room_that_would_read_as_a_state_is_refused():
+    survey = small_survey()
+    zones = np.where(survey.places.points() % 2, "Away", "hall")
+    with pytest.raises(wideep.WideepError, match="a room cannot be named 'Away'"):
+        wideep.train(replace(survey, places=replace(survey.places, zone=zones)), **QUICK)
+
+
 def test_floors_that_a_spreadsheet_may_have_respelled_are_refused():
     survey = small_survey()
     floors = np.where(survey.places.points() % 2, "01", "1")

@@ -4,7 +4,7 @@ import importlib
 import io
 import logging
 import sys
-from typing import Annotated, cast
+from typing import Annotated
 
 import typer
 
@@ -62,7 +62,8 @@ def main() -> None:
     logging.basicConfig(format="wideep: %(message)s", handlers=[_ToStderr()])
     if any(word.endswith(("/dev/stdout", "/dev/fd/1")) for word in sys.argv):
         sys.stdout = sys.stderr  # A file is to be written there, so the command's own words stay out of it.
-    cast(io.TextIOWrapper, sys.stdout).reconfigure(errors="backslashreplace")
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         app()
     except WideepError as error:

@@ -133,6 +133,12 @@ def test_a_device_answers_to_its_name_in_any_letter_case(start_site, air):
     assert listed(site) == {}
 
 
+def test_an_accent_that_is_composed_another_way_makes_no_second_device(site):
+    site.enrol("Caf\u00e9", "a")
+    site.enrol("Cafe\u0301", "b")
+    assert listed(site) == {"Caf\u00e9": ["a", "b"]}
+
+
 def test_one_identity_can_be_forgotten_and_given_to_another_device(site):
     site.cli("device", "add", "ana", "c2:11:00:ab:34:f0", "fob", IRK)
     for identities, reason in [
@@ -141,7 +147,9 @@ def test_one_identity_can_be_forgotten_and_given_to_another_device(site):
     ]:
         with pytest.raises(WideepError, match=reason):
             site.cli("device", "forget", "ana", *(f"--identity={one}" for one in identities))
-    site.cli("device", "forget", "ana", "--identity=C2-11-00-AB-34-F0", "--identity", shown(canonical(IRK)))
+    site.cli(
+        "device", "forget", "ana", "--identity=fixed:C2-11-00-AB-34-F0", "--identity", shown(canonical(IRK))
+    )
     site.enrol("keys", "c21100ab34f0")
     assert listed(site) == {"ana": ["fob"], "keys": ["c21100ab34f0"]}
     assert site(messages.DEVICE_FORGET, messages.Named("ana")).name == "ana"

@@ -57,6 +57,20 @@ def test_two_damaged_copies_are_refused_and_left_alone(state):
     assert (state / "state.db").read_bytes() == b"rubbish"
 
 
+def test_two_emptied_copies_are_not_taken_for_a_new_site(state):
+    with closing(Store(state)) as store:
+        store.write_file("models/0123abcd.wideep", b"model")
+    for copy in ("state.db", "spare/state.db"):
+        (state / copy).write_bytes(b"")
+    with pytest.raises(WideepError, match="both damaged"):
+        Store(state)
+
+
+def test_rubbish_in_the_lock_file_stops_nothing(state):
+    (state / "lock").write_bytes(b"rubbish" * 99)
+    assert devices_in(state) == DEVICES
+
+
 def test_a_later_format_is_refused(state):
     for copy in ("state.db", "spare/state.db"):
         with closing(sqlite3.connect(state / copy)) as sql:

@@ -1,4 +1,5 @@
 import json
+import signal
 import subprocess
 import sys
 
@@ -99,6 +100,32 @@ def test_a_walk_spreads_its_readings_between_its_corners(site, tmp_path):
     along_m = np.interp(readings.time_s - point.time.timestamp(), corners_s, [0, 4, 12])
     assert x + y == pytest.approx(along_m, abs=0.1)
     assert ((y == 0) | (x == 4)).all()
+
+
+@pytest.mark.parametrize("ending", ["terminal gone", "interrupt", "enter"])
+def test_a_terminal_that_was_left_in_a_walk_costs_no_leg_and_leaves_the_next_walk_alone(site, ending):
+    command = [sys.executable, "-m", "wideep", *site.words("survey", "walk", 0, 0, 4, 0, 4, 8)]
+    with subprocess.Popen(command, stdin=subprocess.PIPE, bufsize=0) as walker:
+        for seconds in (0, 0.5):
+            wait_for(lambda seconds=seconds: site(messages.SURVEY_PROGRESS).elapsed_s >= seconds)
+            walker.stdin.write(b"\n")
+        wait_for(lambda: site(messages.SURVEY_PROGRESS).point)
+        if ending != "terminal gone":
+            site(messages.SURVEY_STOP, messages.StopRecording())
+            site.start_recording(9, 9, walk=True)
+            wait_for(lambda: site(messages.SURVEY_PROGRESS).elapsed_s >= 0.5)
+            site(messages.SURVEY_CORNER, messages.TurnCorner(9, 1))
+            walker.send_signal(signal.SIGINT) if ending == "interrupt" else walker.stdin.write(b"\n")
+            walker.wait()
+    ends = [(point.path[-1].x, point.path[-1].y) for point in site(messages.SURVEY_LIST).points]
+    assert ends == ([(4, 0)] if ending == "terminal gone" else [(4, 0), (9, 1)])
+    assert site(messages.SURVEY_PROGRESS).running == (ending != "terminal gone")
+
+
+@pytest.mark.parametrize("words", [["survey", "drop", 10**30], ["device", "add", "a\udcff", "b"]])
+def test_an_argument_that_no_request_can_hold_is_refused(site, words):
+    with pytest.raises(WideepError, match="cannot be sent"):
+        site.cli(*words)
 
 
 def test_a_sniffer_added_moved_or_disabled_after_a_point_is_offline_there_and_never_unheard(

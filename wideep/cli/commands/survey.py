@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -70,13 +70,10 @@ def record(
     progress = ours = call(
         messages.SURVEY_START, messages.StartRecording(place, device or [], False, settle, seconds, redo)
     )
-    with _cancelled_by_interrupt(call), Live(_meter(progress), transient=True) as live:
+    with _cancelled_by_interrupt(call, ours), Live(_meter(progress), transient=True) as live:
         while progress.running:
             time.sleep(0.2)
-            progress = call(messages.SURVEY_PROGRESS, messages.Request())
-            if progress.recording != ours.recording:
-                raise WideepError("another recording has begun; `wideep survey list` shows what was saved")
-            live.update(_meter(progress))
+            live.update(_meter(progress := _progress(call, ours)))
     _report(progress)
     found = call(messages.SURVEY_LIST, messages.Request())
     if len({point.place.x is None for point in found.points}) > 1:
@@ -101,11 +98,16 @@ def walk(
     start = _place(corners[0], corners[1], floor, building, "")
     call.connect()
     typer.prompt(f"At {start}, press Enter and set off", "", show_default=False)
-    call(messages.SURVEY_START, messages.StartRecording(start, device or [], walk=True))
-    with _cancelled_by_interrupt(call):
+    ours = call(messages.SURVEY_START, messages.StartRecording(start, device or [], walk=True))
+    with _cancelled_by_interrupt(call, ours), suppress(EOFError):  # the legs so far outlast the terminal
         for x, y in zip(corners[2::2], corners[3::2], strict=True):
-            typer.prompt(f"Press Enter at {x:g}, {y:g}", "", show_default=False)
+            input(f"Press Enter at {x:g}, {y:g}: ")
+            if not _progress(call, ours).running:
+                raise WideepError(
+                    "the walk had ended before this corner; `wideep survey list` shows what was saved"
+                )
             call(messages.SURVEY_CORNER, messages.TurnCorner(x, y))
+    _progress(call, ours)
     _report(call(messages.SURVEY_STOP, messages.StopRecording()))
 
 
@@ -202,11 +204,20 @@ def _place(x: float | None, y: float | None, floor: str, building: str, room: st
         raise WideepError(f"{error}: try `wideep survey record 2.5 4` or `--room kitchen`") from None
 
 
+def _progress(call: Remote, ours: messages.Progress) -> messages.Progress:
+    """A terminal that was left waiting must not steer, or cancel, somebody else's recording."""
+    progress = call(messages.SURVEY_PROGRESS, messages.Request())
+    if progress.recording != ours.recording:
+        raise WideepError("another recording has begun; `wideep survey list` shows what was saved")
+    return progress
+
+
 @contextmanager
-def _cancelled_by_interrupt(call: Remote) -> Iterator[None]:
+def _cancelled_by_interrupt(call: Remote, ours: messages.Progress) -> Iterator[None]:
     try:
         yield
-    except (KeyboardInterrupt, typer.Abort):
+    except KeyboardInterrupt:
+        _progress(call, ours)
         call(messages.SURVEY_STOP, messages.StopRecording(keep=False))
         raise
 

@@ -10,6 +10,7 @@ from wideep.cli.options import JsonOption
 from wideep.cli.printing import print_json, print_table
 from wideep.cli.remote import Remote, administers
 from wideep.core.errors import WideepError
+from wideep.core.names import source_key
 from wideep.edge.admin import messages
 from wideep.firmware_bridge.wire import Position
 
@@ -28,10 +29,10 @@ def where(
 ) -> None:
     """Show each device's last position."""
     positions = sorted(call(messages.WHERE, messages.Request()), key=lambda one: one.device)
-    asked = {name.casefold() for name in devices or []}
-    if missing := asked - {one.device.casefold() for one in positions}:
+    asked = {source_key(name) for name in devices or []}
+    if missing := asked - {source_key(one.device) for one in positions}:
         raise WideepError(f"there is no fix of {min(missing)!r}; `wideep device list` shows the names")
-    positions = [one for one in positions if not asked or one.device.casefold() in asked]
+    positions = [one for one in positions if not asked or source_key(one.device) in asked]
     _print(positions, json, "Nothing has been located yet; `wideep doctor` says why.")
 
 
