@@ -149,8 +149,11 @@ class Tracker:
 
     def _build(self, localizer: Localizer) -> _native.Tracker:
         model = localizer.model
-        support, low, high = model.bank.support, model.scale.low_dbm, model.scale.high_dbm
-        expected_dbm = low[support] + model.bank.expected * (high - low)[support]
+        order, low, high = np.argsort(model.bank.support), model.scale.low_dbm, model.scale.high_dbm
+        support = np.take_along_axis(model.bank.support, order, 1)
+        expected_dbm = (
+            low[support] + np.take_along_axis(model.bank.expected, order, 1) * (high - low)[support]
+        )
         fusion = model.fusion
         return _native.Tracker(
             localizer.native,

@@ -45,9 +45,8 @@ bool Cells::any_fits(const Evidence& evidence, int begin, int end) const {
 bool Cells::is_like(const float* posterior, const Evidence& evidence) const {
   if (fusion.least_likeness == 0) return true;
   const int cells = count();
-  float most = 0, product = 0, energy = 0;
-#pragma omp simd reduction(max : most)
-  for (int i = 0; i < cells; ++i) most = posterior[i] > most ? posterior[i] : most;
+  const float most = kernel->largest(posterior, cells);
+  float product = 0, energy = 0;
   const size_t width = support.size() / cells;
   const size_t first = (std::find(posterior, posterior + cells - 1, most) - posterior) * width;
   for (size_t slot = first; slot < first + width; ++slot) {

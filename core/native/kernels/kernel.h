@@ -79,9 +79,12 @@ struct Kernel {
   int lanes;
   Evidence (*scale)(const Bank&, const float* rss_dbm, const bool* offline, int16_t* level);
   void (*score)(const Bank&, int block, Tile&);  // sets each scan's distance to the block's cells
+  float (*largest)(const float* values, int count);
   float (*exponentiate)(float* values, int count, float margin);
   int (*heaviest)(const Labelling&, const float* weight, int begin, int end, float* sums);
   Estimate (*estimate)(const CellTable&, const float* weight, float* scratch);
+  void (*add_reading)(float read_db, const float* map_db, int count, float* totals_db, float* squares);
+  float (*best_blend)(const float* base, float share, const float* plus, const float* minus, int count);
 };
 
 // Those that this CPU can run, the fastest first.

@@ -9,7 +9,8 @@ namespace {
 
 template <class V, class Wide = V>
 constexpr Kernel kernel_of(const char* name) {
-  return {name, V::kLanes, scale, score<V, Wide>, exponentiate, heaviest, estimate};
+  return {name,         V::kLanes, scale,    score<V, Wide>, largest,
+          exponentiate, heaviest,  estimate, add_reading,    best_blend};
 }
 
 }  // namespace

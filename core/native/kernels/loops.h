@@ -41,13 +41,19 @@ WIDEEP_INLINE float float_of(uint32_t bits) {
 
 // Compilers vectorise the maximum of integers, but not of floats. Flipping the low bits of a negative float
 // gives an integer of the same order, and flipping them again gives the float back.
-WIDEEP_INLINE float largest(const float* values, int begin, int end) {
+template <class Value>
+WIDEEP_INLINE float largest_of(int count, Value value) {
   int32_t top = std::numeric_limits<int32_t>::min();
-  for (int i = begin; i < end; ++i) {
-    const int32_t bits = four_bytes(values + i);
+  for (int i = 0; i < count; ++i) {
+    const float own = value(i);
+    const int32_t bits = four_bytes(&own);
     top = std::max(top, bits ^ int32_t(uint32_t(bits >> 31) >> 1));
   }
   return float_of(top < 0 ? top ^ 0x7FFFFFFF : top);
+}
+
+float largest(const float* values, int count) {
+  return largest_of(count, [=](int i) { return values[i]; });
 }
 
 // e^x for x in [-87, 0], within 4 parts in a million.
@@ -61,7 +67,7 @@ WIDEEP_INLINE float exponential(float x) {
 
 // Log-weights to weights, the largest 1; those more than `margin` below it become 0. Returns their sum.
 float exponentiate(float* values, int count, float margin) {
-  const float top = largest(values, 0, count);
+  const float top = largest(values, count);
   float sum = 0;
 #pragma omp simd reduction(+ : sum)
   for (int i = 0; i < count; ++i) {
@@ -98,7 +104,7 @@ void keep_storey(const CellTable& cells, int storey, const float* weight, int be
 
 // Copies the weights of the cells that are within reach of the heaviest, and zeroes the others.
 void keep_near(const CellTable& cells, const float* weight, int begin, int end, float* kept) {
-  const float top = largest(weight, begin, end);
+  const float top = largest(weight + begin, end - begin);
   int peak = end - 1;
 #pragma omp simd reduction(min : peak)
   for (int i = begin; i < end; ++i) {
@@ -139,6 +145,19 @@ Estimate estimate(const CellTable& cells, const float* weight, float* scratch) {
     total += within[i], moment += within[i] * (dx * dx + dy * dy);
   }
   return {at_x, at_y, std::sqrt(moment / total), storey, heaviest(cells.zones, kept, begin, end, scratch)};
+}
+
+// For each cell, adds its level to its total, and the square of its error, less the reading's, to its
+// squares.
+void add_reading(float read_db, const float* map_db, int count, float* totals_db, float* squares) {
+#pragma omp simd
+  for (int i = 0; i < count; ++i)
+    totals_db[i] += map_db[i], squares[i] += map_db[i] * (map_db[i] - 2 * read_db);
+}
+
+// The largest of base + share * (plus - minus).
+float best_blend(const float* base, float share, const float* plus, const float* minus, int count) {
+  return largest_of(count, [=](int i) { return base[i] + share * (plus[i] - minus[i]); });
 }
 
 }  // namespace

@@ -15,17 +15,6 @@ constexpr float kBadSourceOdds = 1;
 constexpr float kMostOdds = 3;    // from one place
 constexpr float kProvenOdds = 8;  // another phone's leaning between two access points has reached 7
 
-template <class Fit>
-float best_of(int cells, Fit fit) {
-  float best = -kInfinity;
-#pragma omp simd reduction(max : best)
-  for (int cell = 0; cell < cells; ++cell) {
-    const float own = fit(cell);
-    best = own > best ? own : best;
-  }
-  return best;
-}
-
 }  // namespace
 
 ExchangeWatch::ExchangeWatch(int sources) : occupants_(sources) {
@@ -37,8 +26,9 @@ void ExchangeWatch::exchange(Pair pair) {
   places_ = {};
 }
 
-std::optional<ExchangeWatch::Pair> ExchangeWatch::observe(const RadioMap& map, double time_s, float elapsed_s,
-                                                          Spot spot, const float* rss_dbm, float offset_db) {
+std::optional<ExchangeWatch::Pair> ExchangeWatch::observe(const Kernel& kernel, const RadioMap& map,
+                                                          double time_s, float elapsed_s, Spot spot,
+                                                          const float* rss_dbm, float offset_db) {
   if (Place* here = places_.at(time_s, spot))
     here->add(weight_at_place_s(elapsed_s), rss_dbm, map.sources(), offset_db);
   if (!weighing_.allows(time_s)) return {};
@@ -46,7 +36,7 @@ std::optional<ExchangeWatch::Pair> ExchangeWatch::observe(const RadioMap& map, d
     return a.unweighed_s < b.unweighed_s;
   });
   if (place.unweighed_s < kWeighedS) return {};
-  place.weigh(map);
+  place.weigh(kernel, map);
   place.fade();
   place.voted_s = time_s;
   return verdict(place);
@@ -101,7 +91,7 @@ std::vector<int> ExchangeWatch::Place::strongest() const {
   return found;
 }
 
-void ExchangeWatch::Place::weigh(const RadioMap& map) {
+void ExchangeWatch::Place::weigh(const Kernel& kernel, const RadioMap& map) {
   votes.clear();
   const std::vector<int> tried = strongest();
   if (tried.size() < kLeastHeard) return;
@@ -109,8 +99,8 @@ void ExchangeWatch::Place::weigh(const RadioMap& map) {
   // The mean scan less the map, for each source and cell; and each cell's sum of those, and of their squares.
   const int cells = map.cells(), count = int(tried.size());
   thread_local Aligned<float> scratch;
-  float *sums = at_least(scratch, (2 + count) * cells), *squares = sums + cells;
-  const auto errors_of = [&](int k) { return sums + (2 + k) * cells; };
+  float *sums = at_least(scratch, (3 + count) * cells), *squares = sums + cells, *fits = squares + cells;
+  const auto errors_of = [&](int k) { return sums + (3 + k) * cells; };
   std::fill_n(sums, 2 * cells, 0.0f);
   for (int k = 0; k < count; ++k) {
     float* errors = errors_of(k);
@@ -122,21 +112,23 @@ void ExchangeWatch::Place::weigh(const RadioMap& map) {
   }
 
   const ShapeFit all(count), but_one(count - 1);
-  const float as_is = best_of(cells, [=](int i) { return all(sums[i], squares[i]); });
-  std::array<float, kMostOnTrial> rival;  // the best fit with no exchange, if this source may be bad
+  std::array<float, kMostOnTrial> without;  // the best fit if this source is bad
   for (int a = 0; a < count; ++a) {
     const float* own = errors_of(a);
-    const auto without = [=](int i) { return but_one(sums[i] - own[i], squares[i] - own[i] * own[i]); };
-    rival[a] = std::max(as_is, best_of(cells, without) - kBadSourceOdds);
+    for (int i = 0; i < cells; ++i) fits[i] = but_one(sums[i] - own[i], squares[i] - own[i] * own[i]);
+    without[a] = kernel.largest(fits, cells) - kBadSourceOdds;
   }
+  for (int i = 0; i < cells; ++i) fits[i] = all(sums[i], squares[i]);
+  const float as_is = kernel.largest(fits, cells);
   for (int a = 0; a < count; ++a) {
     for (int b = a + 1; b < count; ++b) {
-      const float moved_db = mean_dbm(tried[a]) - mean_dbm(tried[b]);  // from a's error to b's
-      const float *of_a = errors_of(a), *of_b = errors_of(b);
-      const float exchanged = best_of(cells, [=](int i) {
-        return all(sums[i], squares[i] + 2 * moved_db * (moved_db + of_b[i] - of_a[i]));
-      });
-      const float odds = std::clamp(exchanged - std::max(rival[a], rival[b]), -kMostOdds, kMostOdds);
+      // Moving this from a's error to b's adds 2 moved (moved + b's - a's) to a cell's squares.
+      const float moved_db = mean_dbm(tried[a]) - mean_dbm(tried[b]),
+                  share = 2 * moved_db * ShapeFit::kPerSquare;
+      const float exchanged =
+          kernel.best_blend(fits, share, errors_of(a), errors_of(b), cells) - share * moved_db;
+      const float odds =
+          std::clamp(exchanged - std::max({as_is, without[a], without[b]}), -kMostOdds, kMostOdds);
       votes.push_back({{tried[a], tried[b]}, odds});
     }
   }

@@ -23,8 +23,8 @@ class ExchangeWatch {
   void exchange(Pair);
 
   // Takes a scan that has each occupant's reading in its column. Returns two that should be exchanged.
-  std::optional<Pair> observe(const RadioMap&, double time_s, float elapsed_s, Spot, const float* rss_dbm,
-                              float offset_db);
+  std::optional<Pair> observe(const Kernel&, const RadioMap&, double time_s, float elapsed_s, Spot,
+                              const float* rss_dbm, float offset_db);
 
  private:
   struct Vote {
@@ -41,7 +41,7 @@ class ExchangeWatch {
     void add(float weight_s, const float* rss_dbm, int sources, float offset_db);
     float mean_dbm(int source) const { return sum_dbm[source] / heard_s[source]; }
     std::vector<int> strongest() const;
-    void weigh(const RadioMap&);
+    void weigh(const Kernel&, const RadioMap&);
     void fade();
   };
 

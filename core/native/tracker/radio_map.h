@@ -12,15 +12,17 @@ constexpr size_t kLeastHeard = 4;
 // readings share integrated out.
 class ShapeFit {
  public:
+  static constexpr float kShapeDb = 4;  // how far a reading usually is from the map
+  static constexpr float kPerSquare = 0.5f / (kShapeDb * kShapeDb);
+
   explicit ShapeFit(float readings) : shared_(1 / (readings + kShapeDb * kShapeDb / (kLevelDb * kLevelDb))) {}
 
   float operator()(float sum_db, float squares) const {
-    return (shared_ * sum_db * sum_db - squares) * (0.5f / (kShapeDb * kShapeDb));
+    return (shared_ * sum_db * sum_db - squares) * kPerSquare;
   }
 
  private:
-  static constexpr float kShapeDb = 4;  // how far a reading usually is from the map
-  static constexpr float kLevelDb = 5;  // and a device from the offset known so far
+  static constexpr float kLevelDb = 5;  // how far a device usually is from the offset known so far
 
   float shared_;
 };
@@ -39,7 +41,7 @@ struct RadioMap {
   int sources() const { return int(low_dbm.size()); }
 
   int support_size;
-  Aligned<int32_t> support;            // [N][K]
+  Aligned<int32_t> support;            // [N][K], each in order
   Aligned<float> expected_dbm;         // [N][K]
   Aligned<float> low_dbm;              // [M]: the level that stands for unheard
   float usual_excess_db;               // core/model.py's Fusion says what it means

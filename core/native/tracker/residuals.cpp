@@ -25,11 +25,7 @@ void Residuals::place_by_shape(const float* rss_dbm, float offset_db, float* out
     const float read_db = rss_dbm[source] - offset_db - map_.usual_excess_db - map_.low_dbm[source];
     ++heard, total_db += read_db;
     for (const RadioMap::Run& run : map_.runs[source]) {
-      const float* db = run.db.data();
-      float *total = totals_db + run.first, *squares = out + run.first;  // less what all cells share
-      const int count = int(run.db.size());
-#pragma omp simd
-      for (int i = 0; i < count; ++i) total[i] += db[i], squares[i] += db[i] * (db[i] - 2 * read_db);
+      kernel_.add_reading(read_db, run.db.data(), int(run.db.size()), totals_db + run.first, out + run.first);
     }
   }
   const ShapeFit fit(heard);
@@ -40,24 +36,29 @@ void Residuals::place_by_shape(const float* rss_dbm, float offset_db, float* out
 bool Residuals::measure(const float* posterior, const float* rss_dbm, const uint8_t* offline,
                         float offset_db) {
   const size_t width = map_.support_size, cells = map_.cells();
-  float top = 0, mass = 0;
-#pragma omp simd reduction(max : top)
-  for (size_t i = 0; i < cells; ++i) top = posterior[i] > top ? posterior[i] : top;
-  std::fill(sums_.begin(), sums_.end(), Sum{});
+  const float top = kernel_.largest(posterior, map_.cells());
+  float mass = 0;
+  const bool whole = width == mass_.size();  // then a support is all the sources, in order
+  float *own_mass = mass_.data(), *own_dbm = sum_dbm_.data();
+  std::fill_n(own_mass, mass_.size(), 0.0f), std::fill_n(own_dbm, mass_.size(), 0.0f);
   for (size_t cell = 0; cell < cells; ++cell) {
-    const float weight = posterior[cell];
+    const float weight = posterior[cell], *expected_dbm = &map_.expected_dbm[cell * width];
     if (weight < kNegligible * top) continue;
     mass += weight;
-    for (size_t k = cell * width; k < (cell + 1) * width; ++k) {
-      Sum& sum = sums_[map_.support[k]];
-      sum = {sum.mass + weight, sum.dbm + weight * map_.expected_dbm[k]};  // one vector add
+    const int32_t* support = &map_.support[cell * width];
+    if (whole) {
+#pragma omp simd
+      for (size_t k = 0; k < width; ++k) own_mass[k] += weight, own_dbm[k] += weight * expected_dbm[k];
+    } else {
+      for (size_t k = 0; k < width; ++k)
+        own_mass[support[k]] += weight, own_dbm[support[k]] += weight * expected_dbm[k];
     }
   }
 
   each_.clear(), heard_db_.clear();
-  for (int source = 0; source < int(sums_.size()); ++source) {
-    if (sums_[source].mass < mass / 2 || offline[source]) continue;
-    const float expected_dbm = sums_[source].dbm / sums_[source].mass, low_dbm = map_.low_dbm[source];
+  for (int source = 0; source < map_.sources(); ++source) {
+    if (own_mass[source] < mass / 2 || offline[source]) continue;
+    const float expected_dbm = own_dbm[source] / own_mass[source], low_dbm = map_.low_dbm[source];
     const bool heard = rss_dbm[source] > kSilenceDbm;
     if (expected_dbm + (heard ? 0 : std::min(offset_db, 0.0f)) < low_dbm + kAudibleDb) continue;
     each_.push_back({source, heard, (heard ? rss_dbm[source] : low_dbm) - expected_dbm});

@@ -14,7 +14,8 @@ struct Residual {
 
 class Residuals {
  public:
-  explicit Residuals(const RadioMap& map) : map_(map), totals_db_(map.cells()), sums_(map.sources()) {}
+  Residuals(const Kernel& kernel, const RadioMap& map)
+      : kernel_(kernel), map_(map), totals_db_(map.cells()), mass_(map.sources()), sum_dbm_(map.sources()) {}
 
   // Log-weights of the cells by the scan's shape, whatever its overall level. The bank would explain a weak
   // device by a far corner, and there its scans would not look weak.
@@ -27,13 +28,10 @@ class Residuals {
   const std::vector<Residual>& each() const { return each_; }
 
  private:
-  struct Sum {
-    float mass, dbm;
-  };
-
+  const Kernel& kernel_;
   const RadioMap& map_;
-  Aligned<float> totals_db_;  // [N]
-  std::vector<Sum> sums_;     // [M]
+  Aligned<float> totals_db_;       // [N]
+  Aligned<float> mass_, sum_dbm_;  // [M]: of the cells that have each source in support
   std::vector<Residual> each_;
   std::vector<float> heard_db_;
   float excess_db_ = 0;  // the median of reading less map

@@ -33,7 +33,7 @@ Tracker::Tracker(const Localizer& localizer, RadioMap map, int last_n, Overrides
       defaults_(defaults),
       map_(std::move(map)),
       filter_(cells()),
-      residuals_(map_),
+      residuals_(*cells().kernel, map_),
       drift_(localizer.sources()),
       exchanges_(localizer.sources()),
       on_storey_(cells().count()),
@@ -208,7 +208,8 @@ void Tracker::learn(Device& device, size_t scan, float elapsed_s) {
                   std::isnan(fix.x) ? fix.zone_cell : fix.storey_cell};
 
   if (sampled) {
-    const auto pair = exchanges_.observe(map_, device.heard_s, elapsed_s, spot, rss_dbm, offset_db(device));
+    const auto pair = exchanges_.observe(*cells().kernel, map_, device.heard_s, elapsed_s, spot, rss_dbm,
+                                         offset_db(device));
     if (pair) return exchange(*pair);
   }
 
