@@ -225,7 +225,8 @@ def exchanged(scans: Scans, first: int, second: int) -> Scans:
     """The scans as they are, and then again after two sources have changed places."""
     columns = np.arange(len(scans.sources))
     columns[[first, second]] = second, first
-    rss_dbm, offline = (np.concatenate([one, one[:, columns]]) for one in (scans.rss_dbm, scans.offline))
+    rss_dbm = np.concatenate([scans.rss_dbm, scans.rss_dbm[:, columns]])
+    offline = np.concatenate([scans.offline, scans.offline[:, columns]])
     return replace(scans[np.tile(np.arange(len(scans)), 2)], rss_dbm=rss_dbm, offline=offline)
 
 
