@@ -47,7 +47,8 @@ test-sanitized: setup
 	tools/sanitized.sh
 
 test-installed: dist
-	tools/installed.sh $(PYTHON) "$$(ls -t $(CURDIR)/dist/*_$$(uname -m).whl | head -n 1)"
+	tools/installed.sh $(PYTHON) "$$(ls -t $(CURDIR)/dist/*_$$(uname -m).whl | head -n 1)" \
+		$(abspath $(wildcard .venv/lib/python*/site-packages))
 
 test-oldest:
 	tools/installed.sh $(OLDEST_PYTHON) git+file://$(CURDIR)
