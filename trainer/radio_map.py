@@ -60,9 +60,6 @@ class RadioMap:
             level_db[storey == number] = trend(xy) + field(xy)
         return level_db
 
-    def dbm_at(self, places: Places) -> Floats:
-        return np.asarray(self.level_at(places).clip(0) + self.levels.low_dbm)
-
 
 def fit_radio_map(survey: Scans) -> RadioMap:
     """Per storey, a path-loss trend, and a Gaussian process over what the trend leaves."""

@@ -128,7 +128,8 @@ def test_lost_packets_do_not_lower_the_radio_map():
         fit_radio_map(each)
         for each in (survey, replace(survey, rss_dbm=np.where(lost, np.nan, survey.rss_dbm)))
     ]
-    assert abs((maps[0].dbm_at(TEST.places) - maps[1].dbm_at(TEST.places)).mean()) < 0.5
+    whole_dbm, lossy_dbm = (one.level_at(TEST.places).clip(0) + one.levels.low_dbm for one in maps)
+    assert abs((whole_dbm - lossy_dbm).mean()) < 0.5
 
 
 def test_a_weaker_survey_device_is_brought_level():
