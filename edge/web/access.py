@@ -60,7 +60,9 @@ def make_token(config: Config) -> str:
 
 
 def _own_address(version: int) -> str:
-    adapters = sorted(ifaddr.get_adapters(), key=lambda one: one.name.startswith(VIRTUAL_ADAPTERS))
+    adapters = []
+    with suppress(OSError):  # a sandbox may forbid listing them
+        adapters = sorted(ifaddr.get_adapters(), key=lambda one: one.name.startswith(VIRTUAL_ADAPTERS))
     texts = (one.ip if isinstance(one.ip, str) else one.ip[0] for each in adapters for one in each.ips)
     for one in map(ipaddress.ip_address, texts):
         if one.version == version and not (one.is_loopback or one.is_link_local):

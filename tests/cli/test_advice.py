@@ -25,3 +25,9 @@ def test_a_boards_broker_raises_no_warning_about_the_workstations_login(tmp_path
     result = CliRunner().invoke(app, ["provision", *board, "--broker", "mqtt://pi.test"])
     assert "at mqtt://pi.test:1883" in result.stdout
     assert "login" not in caplog.text
+
+
+def test_init_names_a_config_that_the_next_commands_would_not_find(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    assert "--config" not in CliRunner().invoke(app, ["init"]).stdout
+    assert "--config annex.toml" in CliRunner().invoke(app, ["init", "--config", "annex.toml"]).stdout

@@ -13,6 +13,7 @@ app = typer.Typer()
 HERE = """
 Next, with an MQTT broker running:
   wideep serve                   # leave it running
+  wideep sniffer list            # your boards appear by themselves
   wideep device add NAME ID      # the phone or tag that you carry
   wideep survey record X Y       # at ten or more points
   wideep retrain
@@ -43,3 +44,5 @@ def init(
 
     print("Wrote", ", ".join(map(str, init_site(config, site, broker, gateway, kind))))
     print(ELSEWHERE.format(folder=config.parent / "gateway", host=gateway) if gateway else HERE)
+    if config != Path("wideep.toml"):
+        print(f"Give each command --config {config}")
