@@ -1,6 +1,6 @@
 # The gateway with its Mosquitto. This file has not been run.
 # GATEWAY is the folder that `wideep init --gateway HOST` made, and OWNER is its owner:
-#   GATEWAY=$HOME/site/gateway OWNER=$(id -u):$(id -g) docker compose -f deploy/compose.yaml up -d
+#   GATEWAY=$HOME/my-site/gateway OWNER=$(id -u):$(id -g) docker compose -f deploy/compose.yaml up -d
 # With the same variables, `docker compose -f deploy/compose.yaml` and then:
 #   exec gateway wideep page --token --state /var/lib/wideep/state    prints the web page's token
 #   restart                                                           takes in new boards' accounts
