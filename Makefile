@@ -48,7 +48,7 @@ test-sanitized: setup
 
 test-installed: dist
 	tools/installed.sh $(PYTHON) "$$(ls -t $(CURDIR)/dist/*_$$(uname -m).whl | head -n 1)" \
-		$(abspath $(wildcard .venv/lib/python*/site-packages))
+		$(CURDIR)/.venv/lib/python*/site-packages
 
 test-oldest:
 	tools/installed.sh $(OLDEST_PYTHON) git+file://$(CURDIR)
