@@ -21,5 +21,5 @@ WIDEEP_PLAIN_INSTALL=1 venv/bin/pytest -q -k "not onnx_backend and not training_
 if [ $# = 3 ]; then
     echo "$3" > "$(echo venv/lib/python*/site-packages)/extras.pth"
     venv/bin/python -c "import wideep; assert wideep.__file__.startswith('$work')"
-    venv/bin/pytest -q tests/cli/test_train.py tests/cli/test_demo.py
+    venv/bin/pytest -q tests/cli/test_train.py
 fi
