@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections.abc import Callable, Iterable
 
 MAX_TEXT = 128  # characters in a name or label
 UNKNOWN, AWAY = RESERVED_ZONES = "unknown", "away"  # what the zone topic says in place of a zone
@@ -22,6 +23,15 @@ def storey_key(label: str) -> str:
 
 
 LABEL_KEYS = {"floor": storey_key, "building": storey_key, "zone": source_key}
+
+
+def find_twins(names: Iterable[str], key: Callable[[str], str]) -> tuple[str, str] | None:
+    """The first two that are different spellings of one name."""
+    first: dict[str, str] = {}
+    for name in names:
+        if (twin := first.setdefault(key(name), name)) != name:
+            return twin, name
+    return None
 
 
 def is_mac(name: str) -> bool:

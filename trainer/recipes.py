@@ -7,9 +7,11 @@ from msgspec import Meta
 
 from wideep.core.errors import WideepError
 
+MOST_LAYERS = 8  # hidden ones
+
 Hidden = Annotated[
     tuple[Annotated[int, Meta(ge=1, le=4096)], ...],
-    Meta(min_length=1, max_length=8, description="Widths of the hidden layers, as in 32-16."),
+    Meta(min_length=1, max_length=MOST_LAYERS, description="Widths of the hidden layers, as in 32-16."),
 ]
 Masking = Annotated[float, Meta(ge=0, lt=1, description="Share of inputs zeroed in training (f).")]
 Gaussian = Annotated[float, Meta(ge=0, le=1, description="Deviation of the noise added in training (s).")]

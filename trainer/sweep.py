@@ -19,12 +19,10 @@ from wideep.trainer.experiments import EXPERIMENTS
 from wideep.trainer.figures import accuracy_table, mean_and_margin
 from wideep.trainer.methods import RECIPE_METHODS, Maker, maker, recipe_for
 from wideep.trainer.paper import with_fusion
-from wideep.trainer.recipes import PaperRecipe
+from wideep.trainer.recipes import MOST_LAYERS, PaperRecipe
 from wideep.trainer.sweep_cases import MOST_DEVICES, case, devices, hold_out
 from wideep.trainer.training import Progress
 from wideep.trainer.usable import usable
-
-MOST_LAYERS = 8
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,7 @@ import numpy as np
 
 from wideep.core.arrays import Labels
 from wideep.core.errors import WideepError
-from wideep.core.names import RESERVED_ZONES, storey_key
+from wideep.core.names import RESERVED_ZONES, find_twins, storey_key
 from wideep.core.scans import Scans
 from wideep.trainer.radio_map import Levels
 from wideep.trainer.survey_points import group_means, survey_points
@@ -57,12 +57,10 @@ def usable(survey: Scans) -> Scans:
 def _check_labels(column: str, labels: Labels) -> None:
     if 0 < (blank := (labels == "").sum()) < len(labels):
         raise WideepError(f"{blank} of the survey's {len(labels)} scans have no {column}; give it for all")
-    first: dict[str, str] = {}
-    for name in np.unique(labels).tolist():
-        if (twin := first.setdefault(storey_key(name), name)) != name:
-            raise WideepError(
-                f"the survey has {column}s {twin!r} and {name!r}: spell them alike, or rename one"
-            )
+    if twins := find_twins(np.unique(labels).tolist(), storey_key):
+        raise WideepError(
+            f"the survey has {column}s {twins[0]!r} and {twins[1]!r}: spell them alike, or rename one"
+        )
 
 
 def _check_extent(survey: Scans) -> None:

@@ -10,7 +10,7 @@ from wideep.core.arrays import Doubles, Floats, Indices
 from wideep.core.errors import WideepError
 from wideep.core.files.columns import NAMES, READINGS_ONLY, Columns, log
 from wideep.core.levels import IMPOSSIBLE, NOT_HEARD, sift
-from wideep.core.names import source_key
+from wideep.core.names import find_twins, source_key
 from wideep.core.scans import Scans
 from wideep.core.tables import Table
 from wideep.core.tables.layout import column_key
@@ -46,10 +46,10 @@ def scans_of(columns: Columns, time_s: Doubles, known_sources: Iterable[str]) ->
         )
     table.refuse_cut_rows(sources[-1])
     columns.ignore([name for name in others if name not in heard], "columns that are not signal strengths")
-    first: dict[str, str] = {}
-    for name in sources:
-        if (twin := first.setdefault(source_key(name), name)) != name:
-            raise WideepError(f"{table.name}: columns {twin!r} and {name!r} are the same source: keep one")
+    if twins := find_twins(sources, source_key):
+        raise WideepError(
+            f"{table.name}: columns {twins[0]!r} and {twins[1]!r} are the same source: keep one"
+        )
     rss_dbm = np.full((len(table), len(sources)), np.nan, np.float32)
     for j, (rows, levels_dbm) in enumerate(heard.values()):
         rss_dbm[rows, j] = levels_dbm
